@@ -1,0 +1,1 @@
+"""Boards, bitstreams, export and the serial link."""

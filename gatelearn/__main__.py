@@ -1,0 +1,3 @@
+from gatelearn.cli.app import main
+
+main()

@@ -1,0 +1,41 @@
+"""Results go to standard output, and everything else to standard error."""
+
+import json
+import sys
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
+from typing import Annotated
+
+import typer
+
+AsJson = Annotated[bool, typer.Option("--json", help="Print the result as one JSON object.")]
+On = Annotated[
+    str,
+    typer.Option(
+        metavar="LINK", help="Where to run: golden, amaranth, verilator, cocotb or serial:PORT."
+    ),
+]
+
+
+def say(message: str) -> None:
+    print(message, file=sys.stderr)
+
+
+def report(result: Mapping[str, object], text: str, as_json: bool) -> None:
+    print(json.dumps(result) if as_json else text)
+
+
+@contextmanager
+def progress(title: str, total: int | None = None) -> Iterator[Callable[[int], None]]:
+    """A bar, or a pulse if there is no total. It yields a function to call with each step done."""
+    from rich.console import Console
+    from rich.markup import escape
+    from rich.progress import BarColumn, Progress, TaskProgressColumn, TimeElapsedColumn
+
+    columns = "{task.description}", BarColumn(), TaskProgressColumn(), TimeElapsedColumn()
+    console = Console(stderr=True)
+    with Progress(
+        *columns, console=console, transient=True, disable=not console.is_terminal
+    ) as bar:
+        task = bar.add_task(escape(title), total=total)
+        yield lambda done: bar.advance(task, done)

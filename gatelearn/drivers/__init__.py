@@ -1,0 +1,1 @@
+"""Drivers: they turn arrays into command words, and reply words into arrays."""

@@ -1,0 +1,1 @@
+"""NumPy models on bytes: the definition of right."""

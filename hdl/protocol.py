@@ -1,0 +1,71 @@
+"""The commands that every core takes, and the link that carries them.
+
+A command is one header word, then the payload that its op calls for. A command that changes
+the core has no reply, and one that has a reply changes nothing, so a question can always be
+asked again. Replies come in the order of their commands.
+"""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Protocol
+
+import numpy as np
+from amaranth.lib import data, enum, stream
+from numpy.typing import NDArray
+
+WORD_BITS = 32
+WORD_BYTES = WORD_BITS // 8
+MAX_LENGTH = 256
+# "gle" and the protocol's version: word 0 of a core's identity.
+MAGIC = int.from_bytes(b"gle\x01", "little")
+
+Words = NDArray[np.uint32]
+WordStream = stream.Signature(WORD_BITS)
+
+
+class Op(enum.Enum, shape=3):  # type: ignore[call-arg]
+    IDENTIFY = 0  # replies with word `register` of the core's identity
+    GET = 1  # replies with a register
+    SET = 2  # writes `value` to a register
+    FORGET = 3  # empties the model, and leaves the settings alone
+    LEARN = 4  # a vector follows; `value` is its category
+    RECOGNIZE = 5  # a vector follows; replies with the best answer and `value` runners-up
+    READ = 6  # replies with entry `value` of the model
+    WRITE = 7  # entry `value` of the model follows
+
+
+Command = data.StructLayout({"value": 24, "register": 5, "op": Op})
+
+
+class Status(enum.Enum, shape=2):  # type: ignore[call-arg]
+    UNKNOWN = 0
+    IDENTIFIED = 1
+    UNCERTAIN = 2
+
+
+def words_for(bits: int) -> int:
+    return -(-bits // WORD_BITS)
+
+
+@dataclass(frozen=True)
+class Image:
+    """A model as a core holds it: what SET and WRITE would send, or a bitstream starts with."""
+
+    settings: Mapping[str, int]
+    entries: Words  # one row an entry
+
+
+class LinkError(RuntimeError):
+    """A core could not be reached, hung, or lost its model."""
+
+
+class Link(Protocol):
+    """Moves batches of words to a core and back, and knows nothing of their meaning."""
+
+    def exchange(self, commands: Words, reply_words: int, cycles: int) -> Words:
+        """Send each row of `commands`, and return a row of `reply_words` words for each.
+
+        `cycles` is the most that the core may spend on one of them.
+        """
+
+    def close(self) -> None: ...

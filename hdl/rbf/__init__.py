@@ -1,0 +1,1 @@
+"""The RBF array: one datapath, and a small rule for each way of learning."""
