@@ -1,0 +1,116 @@
+"""The boards that gatelearn knows, and how a user names another."""
+
+import pkgutil
+import runpy
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from amaranth.build import Platform
+
+from ..hdl.config import Area, Family
+from ..hdl.serial.wire import BAUDS
+from .pll import Ecp5Pll, Ice40Pll, Pll
+
+
+class Device(NamedTuple):
+    family: Family
+    size: Area
+    # Fuller than this, a design routes slowly and its clock suffers.
+    lut_budget: int
+    clock_mhz: float
+
+
+# By the end of the part's name. The 12F is held to its rating, though nextpnr offers a 25F.
+DEVICES = {
+    "UP5K": Device("ice40", Area(5_280, 30, 4), 4_900, 42),
+    "HX8K": Device("ice40", Area(7_680, 32), 7_000, 81),
+    "LP8K": Device("ice40", Area(7_680, 32), 7_000, 54),
+    "HX4K": Device("ice40", Area(3_520, 20), 3_520, 81),
+    "12F": Device("ecp5", Area(12_000, 32), 12_000, 100),
+    "25F": Device("ecp5", Area(24_288, 56), 20_500, 100),
+    "45F": Device("ecp5", Area(43_848, 108), 32_000, 100),
+    "85F": Device("ecp5", Area(83_640, 208), 45_000, 90),
+}
+
+
+@dataclass(frozen=True)
+class Board:
+    name: str
+    platform_class: str  # "package.module:Class" or "file.py:Class"
+    baud: int = BAUDS[0]
+    leds: tuple[tuple[str, int], ...] = (("led", 0), ("led", 1))  # running, busy
+    held_high: tuple[tuple[str, str], ...] = ()
+
+    def platform(self) -> Platform:
+        """A fresh one, since an Amaranth platform serves a single build."""
+        source, _, name = self.platform_class.rpartition(":")
+        try:
+            if source.endswith(".py"):
+                platform = runpy.run_path(source)[name]
+            else:
+                platform = pkgutil.resolve_name(self.platform_class)
+        except (ImportError, AttributeError, KeyError, ValueError) as error:
+            raise ValueError(f"cannot load the platform {self.platform_class}: {error}") from None
+        if not (isinstance(platform, type) and issubclass(platform, Platform)):
+            raise ValueError(f"{self.platform_class} is not an Amaranth platform class")
+        return platform()
+
+    @property
+    def part(self) -> str:
+        return str(getattr(self.platform(), "device", "unnamed"))
+
+    @property
+    def device(self) -> Device:
+        part = self.part
+        for ending, device in DEVICES.items():
+            if part.startswith(("iCE40", "LFE5")) and part.endswith(ending):
+                return device
+        raise ValueError(f"the {part} is not supported; use an iCE40 or ECP5 {', '.join(DEVICES)}")
+
+    def pll(self, mhz: float) -> Pll:
+        platform = self.platform()
+        if (platform.default_clk, 0) not in platform.resources:
+            raise ValueError(f"{self.name} needs a default_clk on a pin, steady enough for a UART")
+        kind = Ice40Pll if self.device.family == "ice40" else Ecp5Pll
+        return kind.at_most(platform.default_clk_frequency / 1e6, mhz)
+
+
+def _ulx3s(size: int) -> Board:
+    # Left floating, this pin lets the board's ESP32 restart the FPGA.
+    platform = f"amaranth_boards.ulx3s:ULX3S_{size}F_Platform"
+    return Board(f"ulx3s-{size}f", platform, held_high=(("esp32", "gpio0"),))
+
+
+BOARDS = {
+    board.name: board
+    for board in (
+        Board("icebreaker", "amaranth_boards.icebreaker:ICEBreakerPlatform"),
+        Board("hx8k", "amaranth_boards.ice40_hx8k_b_evn:ICE40HX8KBEVNPlatform"),
+        *map(_ulx3s, (12, 25, 45, 85)),
+        Board(
+            "ecpix5",
+            "amaranth_boards.ecpix5:ECPIX585Platform",
+            leds=(("rgb_led", 0), ("rgb_led", 1)),
+        ),
+        # Its UART borrows the pins of the LED and of the button, whose capacitor slows the line.
+        Board(
+            "colorlight-5a-75b",
+            "amaranth_boards.colorlight_5a75b_r7_0:Colorlight_5A75B_R70Platform",
+            baud=9_600,
+            leds=(),
+        ),
+    )
+}
+
+
+def find_board(name: str) -> Board:
+    """A board of ours by its name, or anybody's by its platform class."""
+    if name in BOARDS:
+        return BOARDS[name]
+    if ":" not in name:
+        raise ValueError(
+            f"there is no board {name!r}; choose from {', '.join(BOARDS)}, "
+            "or name your own Amaranth platform as FILE.py:CLASS or MODULE:CLASS"
+        )
+    # Nothing is known of its USB bridge, and every bridge can do this rate.
+    return Board(name, name, baud=115_200)

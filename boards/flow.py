@@ -1,0 +1,149 @@
+"""From a core's configuration to a bitstream that meets timing, through YoWASP."""
+
+import json
+import shutil
+import tempfile
+from collections.abc import Callable
+from dataclasses import dataclass
+from importlib.metadata import version
+from pathlib import Path
+
+from amaranth.build.run import BuildPlan
+
+from ..hdl.config import Area, CoreConfig
+from ..hdl.protocol import Image
+from ..hdl.serial.uart import MIN_CYCLES_PER_BIT
+from ..hdl.serial.wire import BAUDS
+from ..host import cache, process, yowasp
+from .catalog import Board
+from .top import Top
+
+# Without this, Yosys wraps each block RAM in logic for collisions that never happen.
+BEFORE_SYNTHESIS = "proc; memory_nordff"
+MAX_ATTEMPTS = 8
+# Another seed moves the clock by a few per cent, so it is worth trying only on a near miss.
+NEAR_MISS = 0.95
+SEEDS_PER_CLOCK = 2
+# A new clock is a new placement, which may come out a little worse.
+MARGIN = 0.97
+
+LOGS = {"top.rpt": "yosys.log", "top.tim": "nextpnr.log", "report.json": "report.json"}
+CELLS = {
+    "ice40": ("ICESTORM_LC", "ICESTORM_RAM", "ICESTORM_SPRAM"),
+    "ecp5": ("TRELLIS_COMB", "DP16KD"),
+}
+SUFFIXES = {"ice40": ".bin", "ecp5": ".bit"}
+
+
+@dataclass(frozen=True)
+class Build:
+    """One placement, in the cache. It has a bitstream only if it met timing."""
+
+    folder: Path
+    bitstream: Path
+    clock_mhz: float
+    fmax_mhz: float
+    area: Area
+    baud: int
+    seed: int
+
+    @property
+    def logs(self) -> list[Path]:
+        return [self.folder / name for name in LOGS.values()]
+
+
+def build(
+    board: Board,
+    config: CoreConfig,
+    image: Image | None = None,
+    *,
+    clock_mhz: float | None = None,
+    seed: int = 1,
+    baud: int | None = None,
+    placer: str = "heap",
+    say: Callable[[str], None] = lambda message: None,
+) -> Build:
+    """Aim for `clock_mhz`; on a miss try the next seed, then a clock under the one reached."""
+    target = board.device.clock_mhz if clock_mhz is None else clock_mhz
+    tried: list[Build] = []
+    with tempfile.TemporaryDirectory(prefix="gatelearn-") as scratch:
+        for _ in range(MAX_ATTEMPTS):
+            pll = board.pll(target)
+            rate = _baud(board, pll.mhz, baud)
+            design = _Design(board, Top(board, config, image, pll, rate), Path(scratch))
+            for next_seed in range(seed, seed + SEEDS_PER_CLOCK):
+                say(f"Placing and routing for {pll.mhz:.4g} MHz with seed {next_seed}")
+                tried.append(result := design.place(pll.mhz, rate, next_seed, placer))
+                if result.fmax_mhz >= result.clock_mhz:
+                    return result
+                say(f"It reached only {result.fmax_mhz:.4g} MHz")
+                if result.fmax_mhz < NEAR_MISS * result.clock_mhz:
+                    break
+            target = MARGIN * max(t.fmax_mhz for t in tried if t.clock_mhz == pll.mhz)
+    raise RuntimeError(f"no placement met timing; see {tried[-1].folder}, and try a smaller core")
+
+
+def _baud(board: Board, clock_mhz: float, wanted: int | None) -> int:
+    possible = [baud for baud in BAUDS if baud * MIN_CYCLES_PER_BIT <= clock_mhz * 1e6]
+    if wanted is None:
+        return max(baud for baud in possible if baud <= board.baud)
+    if wanted not in possible:
+        raise ValueError(f"at {clock_mhz:.4g} MHz the baud rate must be one of {possible}")
+    return wanted
+
+
+class _Design:
+    """A top at one clock, synthesised at most once however many seeds are tried."""
+
+    def __init__(self, board: Board, top: Top, scratch: Path) -> None:
+        self._board, self._family = board, board.device.family
+        self._plan: BuildPlan = board.platform().prepare(
+            top, emit_src=False, script_after_read=BEFORE_SYNTHESIS
+        )
+        self._work = Path(tempfile.mkdtemp(dir=scratch))
+        self._bitstream = f"top{SUFFIXES[self._family]}"
+
+    def place(self, clock_mhz: float, baud: int, seed: int, placer: str) -> Build:
+        options = ["--seed", str(seed), "--placer", placer, "--freq", f"{clock_mhz:.3f}"]
+        tools = [version(f"yowasp-{tool}") for tool in ("yosys", f"nextpnr-{self._family}")]
+        key = [self._plan.digest().hex(), *options, *tools]
+        folder = cache.cached("bitstream", key, lambda kept: self._run(options, clock_mhz, kept))
+        fmax_mhz, area = self._read_report(folder, clock_mhz)
+        size = self._board.device.size
+        if any(used > rated for used, rated in zip(area, size, strict=True)):
+            raise ValueError(
+                f"the core took {area.luts:,} LUTs and {area.ram_blocks} RAM blocks, and the "
+                f"{self._board.part} is rated for {size.luts:,} and {size.ram_blocks}; "
+                "try fewer rows or lanes"
+            )
+        return Build(folder, folder / self._bitstream, clock_mhz, fmax_mhz, area, baud, seed)
+
+    def _run(self, options: list[str], clock_mhz: float, kept: Path) -> None:
+        synthesise, route, pack = json.loads(self._plan.files["build_top.json"])["commands"][:3]
+        try:
+            if not (self._work / "top.json").exists():
+                self._plan.extract(self._work)
+                self._tool(*synthesise)
+            self._tool(*route, *options, "--timing-allow-fail", "--report", "report.json")
+        except process.ToolError as error:
+            raise process.ToolError(f"{error} (the logs are in {kept})") from None
+        finally:
+            for name, kept_name in LOGS.items():
+                if (self._work / name).exists():
+                    shutil.copyfile(self._work / name, kept / kept_name)
+        if self._read_report(kept, clock_mhz)[0] >= clock_mhz:
+            self._tool(*pack)
+            shutil.copyfile(self._work / self._bitstream, kept / self._bitstream)
+
+    def _tool(self, tool: str, *args: str) -> None:
+        yowasp.run(tool, args, self._work)
+
+    def _read_report(self, folder: Path, clock_mhz: float) -> tuple[float, Area]:
+        report = json.loads((folder / "report.json").read_text())
+        # nextpnr works the clock out from the PLL's dividers, which checks ours.
+        (clock,) = report["fmax"].values()
+        if abs(clock["constraint"] / clock_mhz - 1) > 0.002:
+            raise RuntimeError(f"nextpnr timed {clock['constraint']} MHz, not {clock_mhz}")
+        used = report["utilization"]
+        counts = (used[cell]["used"] if cell in used else 0 for cell in CELLS[self._family])
+        return clock["achieved"], Area(*counts)

@@ -1,0 +1,65 @@
+"""A serial port, as little of it as the link needs."""
+
+import errno
+import os
+import time
+from contextlib import suppress
+from typing import Protocol
+
+import serial
+
+from ..hdl.protocol import LinkError
+
+POLL_SECONDS = 0.02
+STUCK_SECONDS = 60
+
+
+class Port(Protocol):
+    """A real port, or a simulated one that keeps its own time."""
+
+    name: str
+
+    def set_baud(self, baud: int) -> None:
+        """Raises ValueError if the port has no such rate."""
+
+    def write(self, data: bytes) -> None: ...
+
+    def read(self, *, wait: bool) -> bytes:
+        """Whatever has arrived; with `wait`, give something a moment to."""
+
+    def now(self) -> float: ...
+
+    def close(self) -> None: ...
+
+
+class SerialPort:
+    def __init__(self, name: str) -> None:
+        self.name = name
+        try:
+            self._serial = serial.Serial(name, timeout=POLL_SECONDS, write_timeout=STUCK_SECONDS)
+        except serial.SerialException as error:
+            cause = os.strerror(error.errno) if error.errno else "it is not a serial port"
+            remedy = (
+                "join the group that owns it, often dialout"
+                if error.errno == errno.EACCES
+                else "list the ports with: python -m serial.tools.list_ports"
+            )
+            raise LinkError(f"cannot open {name}: {cause}; {remedy}") from None
+        # On Linux this cuts an FTDI bridge's 16 ms wait to 1 ms. Other ports may not have it.
+        with suppress(AttributeError, NotImplementedError, ValueError):
+            self._serial.set_low_latency_mode(True)
+
+    def set_baud(self, baud: int) -> None:
+        self._serial.baudrate = baud
+
+    def write(self, data: bytes) -> None:
+        self._serial.write(data)
+
+    def read(self, *, wait: bool) -> bytes:
+        return self._serial.read(self._serial.in_waiting or int(wait))
+
+    def now(self) -> float:
+        return time.monotonic()
+
+    def close(self) -> None:
+        self._serial.close()

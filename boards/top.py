@@ -1,0 +1,75 @@
+"""The top of a bitstream: PLL, reset, UART pins and two LEDs around a core."""
+
+from amaranth import ClockDomain, Elaboratable, Module, Signal, Value
+from amaranth.build import Platform, ResourceError
+from amaranth.lib import io
+from amaranth.lib.cdc import FFSynchronizer
+
+from ..hdl.config import CoreConfig
+from ..hdl.protocol import Image
+from ..hdl.serial.core import SerialCore
+from .catalog import Board
+from .pll import Pll
+
+# iCE40 block RAM reads as zero for its first 3 us, and this outlasts that at any clock.
+RESET_CYCLES = 2**12
+# So that the eye can see the shortest job.
+GLOW_CYCLES = 2**20
+
+
+class Top(Elaboratable):
+    """No button resets it: a reset would rewind the registers, but not a model baked into RAM."""
+
+    def __init__(
+        self, board: Board, config: CoreConfig, image: Image | None, pll: Pll, baud: int
+    ) -> None:
+        self._board, self._pll = board, pll
+        self._core = SerialCore(config, image, cycles_per_bit=pll.mhz * 1e6 / baud)
+
+    def elaborate(self, platform: Platform) -> Module:
+        m = Module()
+        m.submodules.serial = core = self._core
+        running = self._start(m, platform)
+
+        try:
+            uart = platform.request("uart", dir="-")
+        except ResourceError:
+            raise ValueError(f"{self._board.name} needs a UARTResource numbered 0") from None
+        m.submodules.rx = rx = io.Buffer("i", uart.rx)
+        m.d.comb += core.rx.eq(rx.i)
+        _output(m, uart.tx, core.tx)
+
+        glow = Signal(range(2 * GLOW_CYCLES), reset_less=True)
+        with m.If(core.busy):
+            m.d.sync += glow.eq(GLOW_CYCLES)
+        with m.Elif(glow[-1]):
+            m.d.sync += glow.eq(glow + 1)
+        for led, lit in zip(self._board.leds, (running, glow[-1]), strict=False):
+            if led in platform.resources:
+                port = platform.request(*led, dir="-")
+                _output(m, getattr(port, "g", port), lit)
+        for resource, pin in self._board.held_high:
+            _output(m, getattr(platform.request(resource, dir="-"), pin), 1)
+        return m
+
+    def _start(self, m: Module, platform: Platform) -> Value:
+        """Make the clock, and hold the reset until it has been steady for a while."""
+        m.domains.sync = sync = ClockDomain()
+        m.domains.start = start = ClockDomain(reset_less=True, local=True)
+        locked, steady = Signal(), Signal()
+        self._pll.drive(m, platform, sync.clk, locked)
+        m.d.comb += start.clk.eq(sync.clk)
+        m.submodules += FFSynchronizer(locked, steady, o_domain="start")
+
+        timer = Signal(range(2 * RESET_CYCLES))
+        with m.If(~steady):
+            m.d.start += timer.eq(0)
+        with m.Elif(~timer[-1]):
+            m.d.start += timer.eq(timer + 1)
+        m.d.start += sync.rst.eq(~timer[-1])
+        return timer[-1]
+
+
+def _output(m: Module, port: io.PortLike, value: Value | int) -> None:
+    m.submodules += (buffer := io.Buffer("o", port))
+    m.d.comb += buffer.o.eq(value)

@@ -1,0 +1,1 @@
+"""Any core behind a UART, in checked frames."""

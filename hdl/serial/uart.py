@@ -1,0 +1,87 @@
+"""A UART: eight data bits, no parity, one stop bit, at any ratio of clock to baud rate."""
+
+from amaranth import Cat, Module, Signal, Value
+from amaranth.lib import stream, wiring
+from amaranth.lib.cdc import FFSynchronizer
+from amaranth.lib.wiring import In, Out
+from amaranth.utils import ceil_log2
+
+from .wire import BITS_PER_BYTE
+
+MIN_CYCLES_PER_BIT = 8
+
+
+def _ticks(m: Module, cycles_per_bit: float, running: Value, first: float) -> Value:
+    """A pulse `first` cycles after `running` rises, then one each bit.
+
+    A phase accumulator keeps the rate within 0.2%, where a whole divisor could be 6% out.
+    """
+    width = 8 + ceil_log2(int(cycles_per_bit) + 1)
+    step = round(2**width / cycles_per_bit)
+    phase = Signal(width + 1, reset_less=True)
+    with m.If(running):
+        m.d.sync += phase.eq(phase[:width] + step)
+    with m.Else():
+        m.d.sync += phase.eq(2**width - round(first * step))
+    return phase[width]
+
+
+class Receiver(wiring.Component):
+    """`byte` holds for the one cycle of `valid`. Damage is left for the frame's check to find."""
+
+    line: Signal
+    byte: Signal
+    valid: Signal
+
+    def __init__(self, cycles_per_bit: float) -> None:
+        self._cycles_per_bit = cycles_per_bit
+        super().__init__({"line": In(1, init=1), "byte": Out(8), "valid": Out(1)})
+
+    def elaborate(self, platform: object) -> Module:
+        m = Module()
+        level, before = Signal(init=1), Signal(init=1)
+        m.submodules += FFSynchronizer(self.line, level, init=1)
+        m.d.sync += before.eq(level), self.valid.eq(0)
+
+        running = Signal()
+        count = Signal(range(BITS_PER_BYTE), reset_less=True)
+        # Seeing the start bit's edge and raising the pulse take two of the cycles to mid-bit.
+        middle = _ticks(m, self._cycles_per_bit, running, self._cycles_per_bit / 2 - 2)
+        with m.If(~running):
+            m.d.sync += running.eq(before & ~level), count.eq(0)
+        with m.Elif(middle):
+            m.d.sync += count.eq(count + 1)
+            with m.If(count == 0):
+                m.d.sync += running.eq(~level)  # a glitch is no start bit
+            with m.Elif(count == BITS_PER_BYTE - 1):
+                m.d.sync += running.eq(0), self.valid.eq(1)
+            with m.Else():
+                m.d.sync += self.byte.eq(Cat(self.byte[1:], level))
+        return m
+
+
+class Transmitter(wiring.Component):
+    """Sends bytes back to back, so that a busy line carries its whole rate."""
+
+    bytes: stream.Interface
+    line: Signal
+
+    def __init__(self, cycles_per_bit: float) -> None:
+        self._cycles_per_bit = cycles_per_bit
+        super().__init__({"bytes": In(stream.Signature(8)), "line": Out(1, init=1)})
+
+    def elaborate(self, platform: object) -> Module:
+        m = Module()
+        awake = Signal()
+        m.d.sync += awake.eq(1)
+        tick = _ticks(m, self._cycles_per_bit, awake, 1)
+
+        # The stop bit is the last 1 in the register, so zero means that the byte has gone.
+        bits = Signal(BITS_PER_BYTE)
+        empty = Signal(init=1)
+        m.d.comb += self.bytes.ready.eq(empty)
+        with m.If(empty):
+            m.d.sync += bits.eq(Cat(0, self.bytes.payload, 1)), empty.eq(~self.bytes.valid)
+        with m.Elif(tick):
+            m.d.sync += self.line.eq(bits[0]), bits.eq(bits[1:]), empty.eq(bits[1:] == 0)
+        return m
