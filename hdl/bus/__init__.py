@@ -1,0 +1,1 @@
+"""Standard buses, for using a core in another design."""

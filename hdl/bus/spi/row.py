@@ -1,0 +1,164 @@
+"""One row of neurons: a pipeline that visits one of them in each cycle."""
+
+from amaranth import Cat, ClockSignal, Const, Instance, Module, Mux, Signal, Value
+from amaranth.lib import data, memory, wiring
+from amaranth.lib.wiring import In, Out
+from amaranth.utils import ceil_log2
+
+from .config import ROW_STAGES, ChipConfig
+from .sweep import NOTHING, WORD, Category, Context, Job, Reach, ranking_layout, sweep_layout
+
+# What the last broadcast left in a neuron. A firing neuron is waiting until its response is read.
+Marks = data.StructLayout({"active": 1, "firing": 1, "waiting": 1})
+
+
+def visits_layout(config: ChipConfig) -> data.ArrayLayout:
+    """Which slot of the rows is at each stage."""
+    visit = data.StructLayout({"slot": range(config.depth), "valid": 1})
+    return data.ArrayLayout(visit, ROW_STAGES + 1)
+
+
+class Row(wiring.Component):
+    """Neuron `slot * rows + number`. Stages: address, read, subtract, add, compare, write."""
+
+    def __init__(self, config: ChipConfig, number: int) -> None:
+        self.config, self.number = config, number
+        super().__init__(
+            {
+                "sweep": In(sweep_layout(config.neurons)),
+                "visits": In(visits_layout(config)),
+                "ranking": Out(ranking_layout(config.neurons)),
+                "picked": Out(data.StructLayout({"value": WORD, "valid": 1})),
+            }
+        )
+
+    def elaborate(self, platform: object) -> Module:
+        m = Module()
+        config, sweep, visits = self.config, self.sweep, self.visits
+        job = sweep.job
+
+        def later(value: Value, cycles: int = 1) -> Signal:
+            for _ in range(cycles):
+                register = Signal.like(value, name="staged", reset_less=True)
+                m.d.sync += register.eq(value)
+                value = register
+            return value
+
+        def neuron(stage: int) -> Value:
+            return Cat(Const(self.number, ceil_log2(config.rows)), visits[stage].slot)
+
+        writes = {}
+
+        def part(name: str, shape: object, stage: int) -> Signal:
+            """A RAM whose word for the visited neuron is in a register at `stage`."""
+            m.submodules[name] = ram = memory.Memory(shape=shape, depth=config.depth, init=[])
+            writes[name], port = ram.write_port(), ram.read_port()
+            m.d.comb += port.addr.eq(visits[stage - 2].slot), writes[name].addr.eq(visits[5].slot)
+            return later(port.data)
+
+        exists = visits[0].valid & (neuron(0) < config.neurons)
+        onward = (sweep.reach == Reach.ONWARD) & (neuron(0) > sweep.target)
+        reached = exists & ((sweep.reach == Reach.ALL) | onward | (neuron(0) == sweep.target))
+        in_length = sweep.index < config.length
+        stored = later(self._prototypes(m, reached & sweep.store.component & in_length))
+        stored = Mux(in_length, stored, 0)
+
+        context = part("context", Context, 2)
+        heard = (sweep.context.number == 0) | (context == sweep.context)
+        active = later(later(exists & (neuron(0) < sweep.committed), 2) & heard)
+        gap = later(Mux(in_length, abs(stored - sweep.component), 0)[:8])
+
+        measuring = job.as_value().matches(Job.MEASURE, Job.FIRE)
+        old = part("distance", WORD, 3)
+        before = Mux(sweep.index == 0, 0, old)
+        total = before + gap
+        after = Mux(
+            sweep.context.lsup, Mux(gap > before, gap, before), Mux(total[WORD], NOTHING, total)
+        )
+        distance = later(Mux(measuring & active, after, old)[:WORD])
+
+        field, floor = part("field", WORD, 4), part("floor", WORD, 4)
+        category = part("category", Category, 4)
+        inside, floored = later(distance < field), later(distance <= floor)
+        above_floor = later(floor < field)
+        shrunk = later(Mux(distance <= floor, floor, distance))
+        agrees = later(category.number == sweep.category.number)
+        as_far = later(sweep.any_distance | (distance == sweep.distance))
+        parts = {"component": later(stored, 2), "context": later(context, 2).as_value()}
+        parts |= {"field": field, "floor": floor, "category": category.as_value()}
+        picked = Const(0, WORD)
+        for name, value in parts.items():
+            picked |= Mux(sweep.pick[name], value, 0)
+        picked = later(picked)
+
+        exists, reached, active = later(exists, 5), later(reached, 5), later(active, 2)
+        distance, category, marks = later(distance), later(category), part("marks", Marks, 5)
+        fires = active & (inside | sweep.knn)
+        stays = marks.waiting & ~(agrees & as_far)
+        nearest, lowest = self.ranking.nearest, self.ranking.lowest
+        m.d.comb += self.ranking.distance.eq(distance), writes["distance"].data.eq(distance)
+        for response in nearest, lowest:
+            m.d.comb += response.category.eq(category), response.identifier.eq(neuron(5) + 1)
+        m.d.comb += writes["distance"].en.eq(exists & measuring), self.picked.value.eq(picked)
+
+        with m.If(exists), m.Switch(job):
+            with m.Case(Job.FIRE):
+                m.d.comb += writes["marks"].data.eq(Cat(active, fires, fires))
+                m.d.comb += writes["marks"].en.eq(1)
+                m.d.comb += nearest.present.eq(fires), lowest.present.eq(fires)
+            with m.Case(Job.WITHDRAW):
+                m.d.comb += writes["marks"].data.eq(Cat(marks.active, marks.firing, stays))
+                m.d.comb += writes["marks"].en.eq(1)
+                m.d.comb += nearest.present.eq(stays), lowest.present.eq(stays)
+            with m.Case(Job.SHRINK):
+                wrong = marks.firing & ~agrees
+                m.d.comb += writes["field"].en.eq(wrong & inside & above_floor)
+                m.d.comb += writes["category"].en.eq(wrong & floored)
+                m.d.comb += nearest.present.eq(marks.active)
+                m.d.comb += lowest.present.eq(marks.firing & agrees)
+            with m.Case(Job.PICK):
+                m.d.comb += self.picked.valid.eq(reached)
+            with m.Case(Job.FIND_FREE):
+                m.d.comb += self.picked.valid.eq(category.number == 0)
+                m.d.comb += self.picked.value.eq(neuron(5))
+
+        m.d.comb += writes["field"].data.eq(shrunk)
+        m.d.comb += writes["category"].data.eq(Cat(category.number, 1))
+        for name in "context", "floor":
+            m.d.comb += writes[name].data.eq(sweep[name])
+        for name in "context", "field", "floor", "category", "distance":
+            with m.If(reached & sweep.store[name]):
+                m.d.comb += writes[name].en.eq(1), writes[name].data.eq(sweep[name])
+        return m
+
+    def _prototypes(self, m: Module, writing: Value) -> Value:
+        """A RAM with one port. The visited neuron's component comes a cycle later."""
+        config, component = self.config, self.sweep.component
+        index_bits = ceil_log2(config.length)
+        address = Cat(self.sweep.index[:index_bits], self.visits[0].slot)
+        if not config.spram:
+            ram = memory.Memory(shape=8, depth=config.depth << index_bits, init=[])
+            m.submodules.prototypes = ram
+            write, read = ram.write_port(), ram.read_port()
+            m.d.comb += write.addr.eq(address), write.data.eq(component), write.en.eq(writing)
+            m.d.comb += read.addr.eq(address), read.en.eq(~writing)
+            return read.data
+
+        # An SPRAM's word has two bytes, and its write mask a bit for each nibble.
+        byte, pair, was_odd = Signal(15), Signal(WORD), Signal(reset_less=True)
+        m.d.comb += byte.eq(address)
+        m.d.sync += was_odd.eq(byte[0])
+        m.submodules.prototypes = Instance(
+            "SB_SPRAM256KA",
+            i_CLOCK=ClockSignal(),
+            i_ADDRESS=byte[1:],
+            i_DATAIN=component.replicate(2),
+            i_MASKWREN=Mux(byte[0], 0b1100, 0b0011),
+            i_WREN=writing,
+            i_CHIPSELECT=1,
+            i_STANDBY=0,
+            i_SLEEP=0,
+            i_POWEROFF=1,  # active low
+            o_DATAOUT=pair,
+        )
+        return pair.word_select(was_odd, 8)
