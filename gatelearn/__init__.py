@@ -7,7 +7,7 @@ from typing import Any
 MODELS = ("ZISC", "ECF", "LVQ", "DARN", "NTuple", "Comb", "MLP")
 
 __all__ = ["MODELS", "model_class"]
-__all__ += [*MODELS, "load"]
+__all__ += [*MODELS, "load", "watch"]
 
 
 def model_class(name: str) -> Any:
@@ -24,4 +24,6 @@ def __getattr__(name: str) -> Any:
         return model_class(name.lower())
     if name == "load":
         return import_module("gatelearn.files.model_file").load
+    if name == "watch":
+        return import_module("gatelearn.watching").watch
     raise AttributeError(f"module 'gatelearn' has no attribute {name!r}")

@@ -4,6 +4,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, fields
 from functools import cache
+from numbers import Integral
 from typing import ClassVar, Literal, NamedTuple, Self, get_args, get_type_hints
 
 from amaranth.lib import data, wiring
@@ -24,7 +25,7 @@ class Area(NamedTuple):
 
 
 def check_range(name: str, value: object, low: int, high: int) -> None:
-    if not isinstance(value, int) or not low <= value <= high:
+    if not isinstance(value, Integral) or isinstance(value, bool) or not low <= int(value) <= high:
         raise ValueError(f"{name} must be a whole number from {low} to {high:,}, not {value!r}")
 
 
@@ -89,6 +90,10 @@ class CoreConfig(ABC):
     @abstractmethod
     def shapes(self) -> Iterator[Self]:
         """The configurations that give the same answers for other areas and cycles."""
+
+    def cycles_at_most(self, op: Op) -> int:
+        """The longest that one command holds up those after it. A slow link paces itself by it."""
+        return self.patience
 
     @property
     def defaults(self) -> dict[str, int]:

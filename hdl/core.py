@@ -41,13 +41,30 @@ class Core(wiring.Component):
         config = self.config
         m.submodules.engine = engine = self.engine
 
+        # A word is sorted as it enters, so that no decoding lies on the path of `ready`.
         word = Signal(WORD_BITS, reset_less=True)
         header = data.View(Command, word)
-        held, taken = Signal(), Signal()
-        m.d.comb += self.commands.ready.eq(~held | taken)
+        command, payload, local, local_done = engine.commands, engine.payload, Signal(), Signal()
+        waits = (command.valid & ~command.ready) | (payload.valid & ~payload.ready)
+        m.d.comb += self.commands.ready.eq(~waits & (~local | local_done))
+        m.d.comb += command.payload.eq(word), payload.payload.eq(word)
+
+        op = data.View(Command, self.commands.payload).op
+        is_local = op.as_value().matches(Op.IDENTIFY, Op.GET, Op.SET)
+        in_payload, remaining = Signal(), Signal(range(max(config.payload_words.values())))
         with m.If(self.commands.ready):
-            m.d.sync += word.eq(self.commands.payload), held.eq(self.commands.valid)
-        m.d.comb += engine.commands.payload.eq(word), engine.payload.payload.eq(word)
+            m.d.sync += [
+                word.eq(self.commands.payload),
+                payload.valid.eq(self.commands.valid & in_payload),
+                command.valid.eq(self.commands.valid & ~in_payload & ~is_local),
+                local.eq(self.commands.valid & ~in_payload & is_local),
+            ]
+            with m.If(self.commands.valid & in_payload):
+                m.d.sync += remaining.eq(remaining - 1), in_payload.eq(remaining != 0)
+            with m.Elif(self.commands.valid):
+                for each, words in config.payload_words.items():
+                    with m.If(op == each):
+                        m.d.sync += remaining.eq(words - 1), in_payload.eq(1)
 
         m.d.comb += engine.replies.ready.eq(~self.replies.valid | self.replies.ready)
         with m.If(engine.replies.ready):
@@ -56,53 +73,41 @@ class Core(wiring.Component):
 
         # Waiting for the host is not counted, so a slow link does not inflate the figure.
         cycles = Signal(WORD_BITS)
-        m.d.sync += self.busy.eq(~engine.idle | engine.commands.valid | engine.payload.valid)
+        m.d.sync += self.busy.eq(~engine.idle | command.valid | payload.valid)
         with m.If(self.busy):
             m.d.sync += cycles.eq(cycles + 1)
 
         settings = Signal(config.settings, init=self._initial_settings)
+        setting = Signal.like(engine.written)
         m.d.comb += engine.settings.eq(settings)
-        m.d.sync += engine.written.eq(0)
+        m.d.sync += engine.written.eq(setting), setting.eq(0), local_done.eq(0)
+        for name in config.settings.members:
+            with m.If(setting[name]):
+                m.d.sync += settings[name].eq(header.value)
+
         selected = Signal(WORD_BITS, reset_less=True)
         self._select(m, header, selected, cycles)
-
-        remaining = Signal(range(max(config.payload_words.values()) + 1))
         with m.FSM():
-            with m.State("header"):
-                for op, words in config.payload_words.items():
-                    with m.If(header.op == op):
-                        m.d.sync += remaining.eq(words - 1)
-                with m.If(held & header.op.as_value().matches(Op.IDENTIFY, Op.GET, Op.SET)):
-                    m.next = "drain"
-                with m.Elif(held):
-                    m.d.comb += engine.commands.valid.eq(1), taken.eq(engine.commands.ready)
-                    with m.If(taken & header.op.as_value().matches(*config.payload_words)):
-                        m.next = "payload"
-
-            with m.State("payload"), m.If(held):
-                m.d.comb += engine.payload.valid.eq(1), taken.eq(engine.payload.ready)
-                with m.If(taken):
-                    m.d.sync += remaining.eq(remaining - 1)
-                    with m.If(remaining == 0):
-                        m.next = "header"
+            with m.State("idle"), m.If(local):
+                m.next = "drain"
 
             with m.State("drain"), m.If(~self.busy & ~self.replies.valid):
+                m.d.sync += local_done.eq(1)
                 with m.If(header.op == Op.SET):
+                    for name in config.settings.members:
+                        m.d.sync += setting[name].eq(
+                            header.register == config.registers.index(name)
+                        )
                     m.next = "set"
                 with m.Else():
                     m.next = "reply"
 
             with m.State("set"):
-                for name in config.settings.members:
-                    with m.If(header.register == config.registers.index(name)):
-                        m.d.sync += settings[name].eq(header.value), engine.written[name].eq(1)
-                m.d.comb += taken.eq(1)
-                m.next = "header"
+                m.next = "idle"
 
             with m.State("reply"):
                 m.d.sync += self.replies.payload.eq(selected), self.replies.valid.eq(1)
-                m.d.comb += taken.eq(1)
-                m.next = "header"
+                m.next = "idle"
 
         return m
 

@@ -1,0 +1,76 @@
+"""From the text in `on=` to a driver that talks to a core."""
+
+from collections.abc import Callable
+from importlib import import_module
+from weakref import WeakValueDictionary, finalize
+
+from gatelearn import watching
+from gatelearn.drivers.driver import Driver
+from gatelearn.hdl.config import CoreConfig
+from gatelearn.hdl.protocol import Link
+
+SIMULATORS = ("amaranth", "verilator", "cocotb")
+SERIAL = "serial:"
+
+# A name, or a function that makes a link to a simulation of the configuration it is given.
+Place = str | Callable[..., Link]
+
+
+def check_place(on: object) -> None:
+    named = isinstance(on, str) and (on in ("golden", *SIMULATORS) or _port(on))
+    if not (named or callable(on)):
+        raise ValueError(f"on must be golden, {', '.join(SIMULATORS)} or serial:PORT, not {on!r}")
+
+
+def _port(on: Place) -> str | None:
+    return on.removeprefix(SERIAL) if isinstance(on, str) and on.startswith(SERIAL) else None
+
+
+class Connection:
+    """An open link, and which learnt state its core holds. It closes when the last user goes."""
+
+    def __init__(self, on: Place, link: Link, config: CoreConfig | type[CoreConfig]) -> None:
+        self.on = on
+        self.waveform = watching.current().waveform
+        self.holds: object = None
+        self.close = finalize(self, link.close)
+        try:
+            known = isinstance(config, CoreConfig)
+            self.driver = Driver(link, config) if known else Driver.identify(link, config)  # type: ignore[arg-type]
+        except BaseException:
+            self.close()
+            raise
+
+
+# Models take turns on a board, so each port is opened once.
+_boards: WeakValueDictionary[str, Connection] = WeakValueDictionary()
+
+
+def connect(
+    on: Place, kind: type[CoreConfig], wanted: Callable[[], CoreConfig], last: Connection | None
+) -> Connection:
+    """The board's core, or a simulation of the `wanted` one: `last`, if it will still do."""
+    watch = watching.current()
+    if port := _port(on):
+        if watch.waveform:
+            raise ValueError("only a simulation can write a waveform; run it on verilator")
+        board = _boards.get(port)
+        if board is None or not board.close.alive:
+            from gatelearn.boards.serial_link import SerialLink
+
+            board = _boards[port] = Connection(on, SerialLink(port), kind)
+        kind.from_identity(board.driver.config.identity())
+        return board
+
+    config = wanted()
+    same = last and (last.on, last.driver.config, last.waveform) == (on, config, watch.waveform)
+    if last and same and last.close.alive:
+        return last
+    if isinstance(on, str):
+        simulate = getattr(import_module(f"gatelearn.sim.{on}"), f"{on.title()}Link")
+    else:
+        simulate = on
+    connection = Connection(on, simulate(config, waveform=watch.waveform), config)
+    if watch.waveform:
+        watch.closing.callback(connection.close)
+    return connection

@@ -1,0 +1,218 @@
+"""Estimators that run on a golden model or on a core, with the same result."""
+
+from abc import abstractmethod
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from typing import Any, ClassVar, NamedTuple
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from gatelearn import links, verify, watching
+from gatelearn.drivers.driver import Driver
+from gatelearn.golden.answers import Bytes, Integers
+from gatelearn.hdl.config import CoreConfig
+from gatelearn.hdl.protocol import MAX_LENGTH, Image, Op, Status
+
+from . import scale
+from .base import Classifier, Features, Labels, State
+
+STATUS_NAMES = np.array([status.name.lower() for status in Status])
+# Work goes in batches, so that progress shows, memory stays flat and an interrupt is heard.
+BATCH_VECTORS = 4096
+BATCH_CYCLES = 50_000_000
+
+
+class Lessons(NamedTuple):
+    """One pass over some samples, with the settings that are special to it."""
+
+    settings: Mapping[str, int]
+    vectors: Bytes
+    categories: Integers
+
+
+@dataclass(frozen=True)
+class Recognition:
+    """`status` is "unknown", "identified" or "uncertain". `label` is the best guess in any case."""
+
+    status: NDArray[np.str_]
+    label: Labels
+
+
+@dataclass
+class _Run:
+    """What a model does not save, pickle or count as learnt."""
+
+    connection: links.Connection | None = None
+    cycles: int | None = None
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return _Run, (None, self.cycles)
+
+
+class ChipClassifier(Classifier):
+    """A subclass takes the parameters `scale` and `on`, and fills in the abstract methods.
+
+    Its golden model has `learn(vectors, categories, **settings)`, and `recognize(vectors)`, which
+    gives a named tuple with the fields of the core's answer.
+    """
+
+    config_class: ClassVar[type[CoreConfig]]
+    # What a row of the arrays in `state_` is, for messages.
+    state_row: ClassVar[str] = "row"
+
+    scale: str | None
+    on: links.Place
+    scale_: scale.Scale | None
+    _run: _Run
+
+    @abstractmethod
+    def _blank_state(self, vectors: Bytes, categories: Integers) -> State:
+        """A model that knows nothing, with any defaults that follow from the first data."""
+
+    @abstractmethod
+    def _golden(self) -> Any:
+        """A golden model that holds a copy of `state_`."""
+
+    @abstractmethod
+    def _state_of_golden(self, golden: Any) -> State: ...
+
+    @abstractmethod
+    def _state_of_core(self, driver: Driver) -> State: ...
+
+    @abstractmethod
+    def core_config(self, length: int, **shape: Any) -> CoreConfig:
+        """A core for this model, fitted or not. `shape` overrides fields of the configuration."""
+
+    @abstractmethod
+    def image(self, config: CoreConfig) -> Image:
+        """The fitted model as that core holds it. Raises ValueError if it does not fit."""
+
+    def _simulated_config(self, lessons: int) -> CoreConfig:
+        """The core to simulate, with room for this many more lessons."""
+        return self.core_config(self.n_features_in_)
+
+    def _passes(self) -> Sequence[Mapping[str, int]]:
+        """The special settings of each pass over the samples."""
+        return [{}]
+
+    def _report_missed(self, lessons: int) -> None:
+        """Hear how many lessons of the last pass found the core full."""
+
+    @property
+    def cycles_(self) -> int | None:
+        """The clock cycles that the core spent on the last call's vectors; None on golden."""
+        return self._run.cycles
+
+    def recognize(self, X: ArrayLike) -> Recognition:
+        answers = self._answers(self.to_bytes(X))
+        return Recognition(STATUS_NAMES[answers["status"]], self._labels(answers["category"]))
+
+    def to_bytes(self, X: ArrayLike) -> Bytes:
+        """The vectors that a core is given for these samples."""
+        return self._scaled(self._checked(X))
+
+    def _check_parameters(self) -> None:
+        self._check_choice("scale", *scale.KINDS)
+        links.check_place(self.on)
+
+    def _scaled(self, X: Features) -> Bytes:
+        return self.scale_.to_bytes(X) if self.scale_ else scale.as_bytes(X)
+
+    def _start(self, X: Features, categories: Integers) -> None:
+        if X.shape[1] > MAX_LENGTH:
+            raise ValueError(f"a vector has at most {MAX_LENGTH} features, not {X.shape[1]:,}")
+        self.scale_ = scale.Scale.of(X, self.scale) if self.scale else None
+        self._run = _Run(getattr(self, "_run", _Run()).connection)
+        self.state_ = self._blank_state(self._scaled(X), categories)
+
+    def _learn(self, X: Features, categories: Integers) -> None:
+        vectors = self._scaled(X)
+        passes = [Lessons(settings, vectors, categories) for settings in self._passes()]
+        before = self.state_
+        missed = self._teach(passes)
+        if watching.current().check:
+            verify.lessons(self, before, passes, missed)
+        self._report_missed(missed)
+
+    def _teach(self, passes: Sequence[Lessons]) -> int:
+        """Move `state_` on, and return how many lessons of the last pass found no room."""
+        missed = 0
+        if self.on == "golden":
+            golden = self._golden()
+            for settings, vectors, categories in passes:
+                missed = sum(
+                    golden.learn(vectors[batch], categories[batch], **settings) or 0
+                    for batch in self._batches(len(vectors))
+                )
+            self.state_ = self._state_of_golden(golden)
+            return missed
+
+        with self._core(sum(len(lessons.vectors) for lessons in passes)) as driver:
+            for settings, vectors, categories in passes:
+                driver.set(settings)
+                missed = 0
+                for batch in self._batches(len(vectors), driver, Op.LEARN):
+                    missed += driver.learn(vectors[batch], categories[batch])
+            self.state_ = self._state_of_core(driver)
+        return missed
+
+    def _guess(self, X: Features) -> Integers:
+        return self._answers(self._scaled(X))["category"]
+
+    def _answers(self, vectors: Bytes, ranks: int | None = None) -> dict[str, Integers]:
+        """Each field of the answers: one value a vector, or with `ranks`, one column a rank."""
+        if self.on == "golden":
+            golden, more = self._golden(), [ranks] if ranks else []
+            parts = [
+                golden.recognize(vectors[batch], *more)._asdict()
+                for batch in self._batches(len(vectors))
+            ]
+        else:
+            with self._core() as driver:
+                parts = [
+                    driver.recognize(vectors[batch], ranks or 1)
+                    for batch in self._batches(len(vectors), driver, Op.RECOGNIZE, ranks or 1)
+                ]
+        answers = {name: np.concatenate([part[name] for part in parts]) for name in parts[0]}
+        if ranks is None:
+            answers = {name: values.reshape(len(vectors)) for name, values in answers.items()}
+        if watching.current().check:
+            verify.answers(self, vectors, ranks, answers)
+        return answers
+
+    def _batches(
+        self, count: int, driver: Driver | None = None, op: Op = Op.LEARN, repeats: int = 1
+    ) -> Iterator[slice]:
+        """Slices of `count` vectors. Each is reported as progress, and its cycles are added up."""
+        size = BATCH_VECTORS
+        if driver:
+            size = max(1, min(size, BATCH_CYCLES // (repeats * driver.config.cycles_at_most(op))))
+        else:
+            self._run.cycles = None
+        for start in range(0, count, size):
+            yield slice(start, start + size)
+            watching.current().progress(min(size, count - start))
+
+    @contextmanager
+    def _core(self, lessons: int = 0) -> Iterator[Driver]:
+        """A driver whose core holds `state_`, both when the block starts and when it ends."""
+        run = self._run
+        run.connection = connection = links.connect(
+            self.on, self.config_class, lambda: self._simulated_config(lessons), run.connection
+        )
+        driver = connection.driver
+        image = self.image(driver.config)
+        try:
+            if connection.holds is self.state_:
+                driver.set(image.settings)
+            else:
+                driver.load(image)
+            connection.holds, driver.cycles = None, 0
+            yield driver
+        except BaseException:
+            # The core may be in mid-command, so the next call starts on a new link.
+            connection.close()
+            raise
+        connection.holds, run.cycles = self.state_, driver.cycles

@@ -1,0 +1,96 @@
+"""The ZISC estimator."""
+
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from gatelearn.golden.zisc import COUNTER_EXAMPLE, Zisc
+from gatelearn.hdl.rbf.geometry import MAX_CONTEXT, MAX_FIELD
+from gatelearn.hdl.rbf.zisc import ZiscConfig
+from gatelearn.links import Place
+
+from .rbf import ArrayClassifier
+
+# The chips start with a field of 0x4000 for 256 bytes.
+FIELD_PER_BYTE = 64
+
+
+class ZISC(ArrayClassifier):
+    """RBF neurons that learn as the ZISC chips do: commit on a miss, shrink on an error.
+
+    Args:
+        neurons: the most that may commit. None is as many as it takes, or as a board has.
+        min_field: no field shrinks below this.
+        max_field: no neuron starts with more. None is 64 a feature for l1, and 255 for lsup.
+        norm: "l1", the sum of the differences, or "lsup", the largest.
+        rule: "chip" commits unless a neuron of the right class fired; "paper" unless any did.
+        passes: how many times each call goes over its samples.
+        context: 1 to 127 choose a separate network within the array; 0 takes in all.
+        knn: let every neuron fire, whatever its field.
+        scale: "feature" maps each feature's range to 0..255, and "shared" one range for all.
+            None takes whole numbers from 0 to 255 as they are.
+        on: "golden", "amaranth", "verilator", "cocotb" or "serial:PORT".
+        rows, lanes: the shape of a simulated array, which changes cycles and never an answer.
+    """
+
+    config_class = ZiscConfig
+
+    def __init__(
+        self,
+        neurons: int | None = None,
+        *,
+        min_field: int = 2,
+        max_field: int | None = None,
+        norm: str = "l1",
+        rule: str = "chip",
+        passes: int = 1,
+        context: int = 1,
+        knn: bool = False,
+        scale: str | None = "feature",
+        on: Place = "golden",
+        rows: int = 4,
+        lanes: int = 16,
+    ) -> None:
+        self.neurons = neurons
+        self.min_field = min_field
+        self.max_field = max_field
+        self.norm = norm
+        self.rule = rule
+        self.passes = passes
+        self.context = context
+        self.knn = knn
+        self.scale = scale
+        self.on = on
+        self.rows = rows
+        self.lanes = lanes
+
+    def reject(self, X: ArrayLike) -> Self:
+        """Learn counter-examples: neurons that fire on them shrink, and none commits."""
+        features = self._checked(X)
+        with self._all_or_nothing():
+            self._learn(features, np.full(len(features), COUNTER_EXAMPLE))
+        return self
+
+    def _check_parameters(self) -> None:
+        super()._check_parameters()
+        self._check_whole("min_field", 0, MAX_FIELD)
+        self._check_whole("max_field", self.min_field, MAX_FIELD, optional=True)
+        self._check_whole("context", 0, MAX_CONTEXT)
+        self._check_choice("norm", "l1", "lsup")
+        self._check_choice("rule", "chip", "paper")
+        self._check_choice("knn", False, True)
+
+    def _array(self, **common: Any) -> Zisc:
+        usual = FIELD_PER_BYTE * self.n_features_in_ if self.norm == "l1" else 255
+        return Zisc(
+            min_field=int(self.min_field),
+            max_field=int(max(usual, self.min_field) if self.max_field is None else self.max_field),
+            context=int(self.context),
+            rule=self.rule,
+            knn=bool(self.knn),
+            **common,
+        )
+
+    def _rule_settings(self) -> dict[str, int]:
+        return {"paper_rule": self.rule == "paper", "knn": self.knn}

@@ -1,0 +1,100 @@
+"""What an array of a given geometry costs in cycles, and how it is put together."""
+
+from abc import abstractmethod
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from typing import Self
+
+from amaranth.lib import wiring
+
+from ..config import Area
+from ..pipeline import ceil_div
+from ..protocol import WORD_BYTES, Image, Op
+from . import area
+from .datapath import result_cycle
+from .engine import ANSWER_CYCLES, Engine
+from .geometry import Geometry
+
+
+@dataclass(frozen=True, kw_only=True)
+class ArrayConfig(Geometry):
+    """A learning rule is a subclass: `fires`, `shrunk`, `rule` and `lesson_cycles` make it."""
+
+    @abstractmethod
+    def rule(self) -> wiring.Component:
+        """The controller that is given the lessons; see `jobs.rule_ports`."""
+
+    @abstractmethod
+    def lesson_cycles(self, count: int) -> int:
+        """The longest steady interval between lessons, with `count` neurons committed."""
+
+    def engine(self, image: Image | None) -> wiring.Component:
+        return Engine(self, self.rule(), self.places, image)
+
+    def scan_cycles(self, count: int) -> int:
+        return max(1, ceil_div(count, self.rows)) * self.beats
+
+    @property
+    def load_cycles(self) -> int:
+        """A header, then a vector."""
+        return 1 + ceil_div(self.length, self.granule)
+
+    @property
+    def round_trip(self) -> int:
+        """From a scan's last step until its place among the results is free again."""
+        return result_cycle(self) + 3 + ANSWER_CYCLES * (self.queries - 1)
+
+    @property
+    def places(self) -> int:
+        """How many scans' results can wait."""
+        return self.backlog or ceil_div(self.round_trip, max(self.load_cycles, ANSWER_CYCLES))
+
+    def match_cycles(self, count: int) -> float:
+        """The steady interval between answers, with `count` neurons committed."""
+        shared = max(self.scan_cycles(count), self.round_trip / self.places) / self.queries
+        return max(shared, self.load_cycles, ANSWER_CYCLES)
+
+    def match_latency(self, count: int) -> int:
+        """The cycles that one vector alone keeps the core busy."""
+        return self.load_cycles + self.scan_cycles(count) + result_cycle(self)
+
+    def runner_up_cycles(self, count: int) -> int:
+        """What each further rank adds."""
+        return self.scan_cycles(count) + result_cycle(self)
+
+    @property
+    def read_cycles(self) -> int:
+        return self.entry_words * (result_cycle(self) + WORD_BYTES) + 20
+
+    @property
+    def write_cycles(self) -> int:
+        return self.load_cycles + result_cycle(self) + 20
+
+    @property
+    def cycles_per_match(self) -> float:
+        return self.match_cycles(self.neurons)
+
+    @property
+    def cycles_per_learn(self) -> float:
+        return self.lesson_cycles(self.neurons - 1)
+
+    def cycles_at_most(self, op: Op) -> int:
+        return {
+            Op.LEARN: self.lesson_cycles(self.neurons),
+            Op.RECOGNIZE: self.match_latency(self.neurons),
+            Op.READ: self.read_cycles,
+        }.get(op, self.write_cycles)
+
+    @property
+    def patience(self) -> int:
+        # Every buffer may hold a command that gives no reply.
+        return 1000 + 2 * self.buffers * max(map(self.cycles_at_most, Op))
+
+    def area(self) -> Area:
+        return area.estimate(self, self.places)
+
+    def shapes(self) -> Iterator[Self]:
+        for shape in area.shapes(self):
+            config = replace(self, **shape, backlog=1)
+            interval = max(config.scan_cycles(self.neurons), config.queries * config.load_cycles)
+            yield replace(config, backlog=ceil_div(config.round_trip, interval))

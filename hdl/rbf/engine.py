@@ -1,0 +1,131 @@
+"""The RBF engine: three controllers take turns at one datapath."""
+
+from functools import reduce
+from operator import or_
+
+from amaranth import Cat, Module, Mux, Signal
+from amaranth.lib import wiring
+
+from ..core import engine_ports
+from ..pipeline import delayed
+from ..protocol import WORD_BITS, Image, Op, Status
+from .datapath import Datapath
+from .geometry import Geometry
+from .intake import Intake
+from .librarian import Librarian
+from .recognizer import Recognizer
+
+# An answer takes a cycle to be put together, and one for each of its words.
+ANSWER_CYCLES = 3
+
+
+class Engine(wiring.Component):
+    def __init__(
+        self, geometry: Geometry, rule: wiring.Component, backlog: int, image: Image | None
+    ) -> None:
+        self.geometry = geometry
+        self.rule = rule
+        self.datapath = Datapath(geometry, backlog, image)
+        super().__init__(engine_ports(geometry))
+
+    def elaborate(self, platform: object) -> Module:
+        m = Module()
+        geometry = self.geometry
+        m.submodules.intake = intake = Intake(geometry)
+        m.submodules.datapath = datapath = self.datapath
+        m.submodules.rule = rule = self.rule
+        m.submodules.recognizer = recognizer = Recognizer(geometry)
+        m.submodules.librarian = librarian = Librarian(geometry)
+        wiring.connect(m, wiring.flipped(self.commands), intake.commands)
+        wiring.connect(m, wiring.flipped(self.payload), intake.payload)
+        wiring.connect(m, intake.load, datapath.load)
+        m.d.comb += [
+            datapath.settings.eq(self.settings),
+            datapath.forget.eq(librarian.forget),
+            rule.written.eq(self.written),
+            self.status.count.eq(datapath.room.count),
+            *(self.status[name].eq(rule.status[name]) for name in geometry.rule_status),
+        ]
+
+        missed = Signal.like(self.status.missed)
+        m.d.comb += self.status.missed.eq(missed)
+        with m.If(delayed(m, rule.missed, reset=True)):
+            m.d.sync += missed.eq(missed + 1)
+        with m.If(librarian.forget):
+            m.d.sync += missed.eq(0)
+
+        answering = self._answer(m, [recognizer, rule])
+        with m.If(~answering):
+            wiring.connect(m, librarian.words, wiring.flipped(self.replies))
+
+        request = intake.requests.payload
+        recognize = request.op == Op.RECOGNIZE
+        for_rule = (request.op == Op.LEARN) | (recognize & rule.recalls & ~request.ranked)
+        wanted = Cat(for_rule, recognize & ~for_rule, ~recognize & ~for_rule)
+        controllers = [rule, recognizer, librarian]
+        # One bit a controller. It changes hands only when all are at rest, so replies keep order.
+        owner = Signal(len(controllers), init=1)
+        at_rest = Cat(datapath.drained, ~answering, *(each.idle for each in controllers)).all()
+        with m.If(intake.requests.valid & at_rest):
+            m.d.sync += owner.eq(wanted)
+        m.d.comb += self.idle.eq(at_rest & intake.idle)
+
+        for owns, wants, controller in zip(owner, wanted, controllers, strict=True):
+            m.d.comb += [
+                controller.requests.payload.eq(request),
+                controller.requests.valid.eq(intake.requests.valid & owns & wants),
+                controller.jobs.ready.eq(datapath.jobs.ready),
+                controller.results.payload.eq(datapath.results.payload),
+                controller.results.valid.eq(datapath.results.valid & owns),
+                controller.room.eq(datapath.room),
+                controller.drained.eq(datapath.drained),
+                controller.asked.eq(datapath.asked & owns),
+                controller.fetched.eq(datapath.fetched),
+                controller.fetched.valid.eq(datapath.fetched.valid & owns),
+                controller.record.eq(datapath.record),
+                controller.settings.eq(self.settings),
+            ]
+        for port, output in (
+            (intake.requests.ready, lambda c: c.requests.ready & c.requests.valid),
+            (datapath.jobs.valid, lambda c: c.jobs.valid),
+            (datapath.jobs.payload, lambda c: c.jobs.payload.as_value()),
+            (datapath.results.ready, lambda c: c.results.ready),
+            (datapath.hold, lambda c: c.hold),
+            (datapath.rewrite.valid, lambda c: c.rewrite.valid),
+            (datapath.rewrite.payload, lambda c: c.rewrite.payload),
+        ):
+            owned = (Mux(owns, output(c), 0) for owns, c in zip(owner, controllers, strict=True))
+            m.d.comb += port.eq(reduce(or_, owned))
+        return m
+
+    def _answer(self, m: Module, sources: list[wiring.Component]) -> Signal:
+        """Send each match as a reply. Returns whether one is being sent."""
+        geometry = self.geometry
+        match, sending, second = Signal(geometry.match, reset_less=True), Signal(), Signal()
+        with m.If(~sending):
+            for source in sources:
+                m.d.comb += source.answers.ready.eq(1)
+                with m.If(source.answers.valid):
+                    m.d.sync += match.eq(source.answers.payload), sending.eq(1)
+
+        # Shifts and adds, so that no multiplier block is spent on a constant.
+        shifts = [bit for bit in range(geometry.rows.bit_length()) if geometry.rows >> bit & 1]
+        index = sum((match.address.slot << bit for bit in shifts), match.address.row)
+        answer = Signal(geometry.answer)
+        m.d.comb += answer.distance.eq(-1), answer.neuron.eq(-1)
+        with m.If(match.found):
+            m.d.comb += [
+                answer.distance.eq(match.distance),
+                answer.neuron.eq(index),
+                answer.category.eq(match.category),
+                answer.degenerate.eq(match.degenerate),
+            ]
+        with m.If(match.preferred):
+            m.d.comb += answer.status.eq(Mux(match.disputed, Status.UNCERTAIN, Status.IDENTIFIED))
+
+        with m.If(sending):
+            m.d.comb += self.replies.valid.eq(1)
+            m.d.comb += self.replies.payload.eq(answer.as_value().word_select(second, WORD_BITS))
+            with m.If(self.replies.ready):
+                m.d.sync += second.eq(~second), sending.eq(~second)
+        return sending

@@ -1,0 +1,175 @@
+"""The array's parameters, and the widths and layouts that follow from them."""
+
+from abc import abstractmethod
+from dataclasses import dataclass
+from math import gcd
+from typing import ClassVar, Literal
+
+from amaranth import Value
+from amaranth.lib import data
+from amaranth.utils import ceil_log2
+
+from ..config import CoreConfig, check_range
+from ..pipeline import ceil_div
+from ..protocol import MAX_LENGTH, WORD_BYTES, Status, words_for
+
+MAX_NEURONS = 65_535
+MAX_ROWS = 1024
+MAX_QUERIES = 4
+MAX_CATEGORY_BITS = 15
+FIELD_BITS = 16
+CONTEXT_BITS = 7
+MAX_FIELD = (1 << FIELD_BITS) - 1
+MAX_CONTEXT = (1 << CONTEXT_BITS) - 1
+
+
+@dataclass(frozen=True, kw_only=True)
+class Geometry(CoreConfig):
+    """Neuron i lives in row `i % rows`, at slot `i // rows`. A row reads `lanes` bytes a clock.
+
+    Attributes:
+        queries: how many vectors are compared with each word that is read.
+        norm: "both" builds two distance trees, and the `lsup` register chooses.
+        contexts: each neuron keeps its own context, norm and minimum field, as on the chips.
+        backlog: how many scans' results can wait. 0 is enough to leave no gap at any fill.
+        spram: keep the prototypes in the iCE40 UltraPlus's single-port RAMs.
+    """
+
+    # How many bits the tally of a scan has. It saturates.
+    tally_bits: ClassVar[int] = 1
+
+    neurons: int
+    rows: int = 4
+    lanes: int = 16
+    queries: int = 1
+    norm: Literal["l1", "lsup", "both"] = "l1"
+    category_bits: int = 8
+    contexts: bool = False
+    backlog: int = 0
+    spram: bool = False
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        check_range("neurons", self.neurons, 1, MAX_NEURONS)
+        check_range("rows", self.rows, 1, MAX_ROWS)
+        check_range("lanes", self.lanes, 1, MAX_LENGTH)
+        check_range("queries", self.queries, 1, MAX_QUERIES)
+        check_range("category_bits", self.category_bits, 1, MAX_CATEGORY_BITS)
+        check_range("backlog", self.backlog, 0, MAX_ROWS)
+
+    @abstractmethod
+    def fires(self, distance: Value, field: Value, settings: data.View) -> Value:
+        """Whether a neuron fires. Every row has this logic, so keep it to one comparison."""
+
+    def shrunk(self, distance: Value, field: Value, min_field: Value) -> tuple[Value, Value]:
+        """The new field of a neuron that fired wrongly, and whether it becomes degenerate."""
+        return field, Value.cast(0)
+
+    @property
+    def rule_settings(self) -> dict[str, int]:
+        """The names and widths of the registers that a rule adds."""
+        return {}
+
+    @property
+    def rule_status(self) -> dict[str, int]:
+        return {}
+
+    @property
+    def slots(self) -> int:
+        return ceil_div(self.neurons, self.rows)
+
+    @property
+    def beats(self) -> int:
+        """The clocks that a row spends on one neuron."""
+        return ceil_div(self.length, self.lanes)
+
+    @property
+    def granule(self) -> int:
+        """The bytes of a vector that enter its buffer in a clock; they never straddle two beats."""
+        return WORD_BYTES if self.beats == 1 else gcd(self.lanes, WORD_BYTES)
+
+    @property
+    def buffers(self) -> int:
+        """Enough for every stage from the intake to the scanner to hold its vectors at once."""
+        return 1 << ceil_log2(3 * self.queries + 2)
+
+    @property
+    def levels(self) -> int:
+        """The depth of the tree that sums a beat."""
+        return ceil_log2(self.lanes)
+
+    @property
+    def distance_bits(self) -> int:
+        return 8 if self.norm == "lsup" else (255 * self.length).bit_length()
+
+    @property
+    def address(self) -> data.StructLayout:
+        """Addresses compare as the indices of their neurons do."""
+        return data.StructLayout({"row": range(self.rows), "slot": range(self.slots)})
+
+    @property
+    def record(self) -> data.StructLayout:
+        """What a neuron holds besides its prototype."""
+        own = {"min_field": FIELD_BITS, "context": CONTEXT_BITS, "lsup": 1} if self.contexts else {}
+        return data.StructLayout(
+            {"field": FIELD_BITS, "category": self.category_bits, "degenerate": 1, **own}
+        )
+
+    @property
+    def match(self) -> data.StructLayout:
+        """The best neuron of a scan so far, and what else the scan has seen."""
+        return data.StructLayout(
+            {
+                "found": 1,
+                "preferred": 1,
+                "distance": self.distance_bits,
+                "category": self.category_bits,
+                "degenerate": 1,
+                "address": self.address,
+                "disputed": 1,  # preferred neurons have more than one category
+                "tally": self.tally_bits,
+            }
+        )
+
+    @property
+    def settings(self) -> data.StructLayout:
+        return data.StructLayout(
+            {
+                "limit": MAX_NEURONS.bit_length(),
+                "min_field": FIELD_BITS,
+                "max_field": FIELD_BITS,
+                **({"context": CONTEXT_BITS} if self.contexts else {}),
+                **({"lsup": 1} if self.contexts or self.norm == "both" else {}),
+                **self.rule_settings,
+            }
+        )
+
+    @property
+    def defaults(self) -> dict[str, int]:
+        """The chips' values after reset."""
+        values = {"limit": self.neurons, "min_field": 2, "max_field": 0x4000}
+        values |= {"context": 1, "lsup": self.norm == "lsup"}
+        return {name: int(value) for name, value in values.items() if name in self.settings.members}
+
+    @property
+    def status(self) -> data.StructLayout:
+        return data.StructLayout(
+            {"count": range(self.neurons + 1), "missed": 24, **self.rule_status}
+        )
+
+    @property
+    def answer(self) -> data.StructLayout:
+        return data.StructLayout(
+            {
+                "distance": 16,
+                "neuron": 16,
+                "category": MAX_CATEGORY_BITS,
+                "degenerate": 1,
+                "status": Status,
+            }
+        )
+
+    @property
+    def entry_words(self) -> int:
+        """An entry is one neuron: its prototype, then its record."""
+        return self.vector_words + words_for(self.record.size)

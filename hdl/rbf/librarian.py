@@ -1,0 +1,109 @@
+"""The controller that reads, writes and forgets neurons for the host."""
+
+from amaranth import Cat, Module, Mux, Signal
+from amaranth.lib import wiring
+from amaranth.lib.wiring import Out
+
+from ..protocol import WORD_BITS, WORD_BYTES, Op, WordStream, words_for
+from . import jobs
+from .geometry import Geometry
+from .jobs import Action
+
+
+class Librarian(wiring.Component):
+    """WRITE replaces a committed neuron or appends the next, and ignores any other index.
+
+    READ of a free neuron gives zeros.
+    """
+
+    def __init__(self, geometry: Geometry) -> None:
+        self.geometry = geometry
+        ports = {"words": Out(WordStream), "forget": Out(1)}
+        super().__init__(jobs.controller_ports(geometry) | ports)
+
+    def elaborate(self, platform: object) -> Module:
+        m = Module()
+        geometry, request, job = self.geometry, self.requests.payload, self.jobs.payload
+        committed, appendable = Signal(), Signal()
+        m.d.sync += [
+            committed.eq(request.value < self.room.count),
+            appendable.eq(
+                (request.value == self.room.count) & (self.room.count != geometry.neurons)
+            ),
+            self.forget.eq(0),
+        ]
+
+        # Long division by the rows, a bit a clock: the index shifts out as the slot shifts in.
+        index_bits = (geometry.neurons - 1).bit_length()
+        slot, row = Signal(max(index_bits, 1)), Signal(range(geometry.rows))
+        bits_left = Signal(range(len(slot)))
+        m.d.comb += [
+            job.address.slot.eq(slot),
+            job.address.row.eq(row),
+            job.buffers[0].eq(request.buffer),
+            job.record.eq(request.record),
+        ]
+
+        # The pipeline cannot wait for the host, so a FETCH is let through one word at a time.
+        word, filled = Signal(WORD_BITS), Signal(range(WORD_BYTES))
+        to_ask = Signal(range(WORD_BYTES + 1))
+        m.d.comb += self.words.payload.eq(word), self.hold.eq(to_ask == 0)
+        with m.If(self.asked):
+            m.d.sync += to_ask.eq(to_ask - 1)
+        with m.If(self.words.valid & self.words.ready):
+            m.d.sync += self.words.valid.eq(0), word.eq(0), to_ask.eq(WORD_BYTES)
+        with m.If(self.fetched.valid):
+            for byte in range(WORD_BYTES):
+                with m.If(committed & (filled == byte)):
+                    m.d.sync += word.word_select(byte, 8).eq(self.fetched.prototype)
+            m.d.sync += filled.eq(filled + 1)
+            with m.If(self.fetched.last | filled.all()):
+                m.d.sync += self.words.valid.eq(1), filled.eq(0)
+
+        with m.FSM():
+            with m.State("idle"):
+                m.d.comb += self.idle.eq(~self.words.valid)
+                m.d.sync += slot.eq(request.value), row.eq(0), bits_left.eq(len(slot) - 1)
+                with m.If(self.requests.valid & (request.op == Op.FORGET)):
+                    m.d.sync += self.forget.eq(1)
+                    m.next = "done"
+                with m.Elif(self.requests.valid & ~self.words.valid):
+                    m.next = "divide"
+
+            with m.State("divide"):
+                partial = Cat(slot[-1], row)
+                fits = partial >= geometry.rows
+                m.d.sync += [
+                    row.eq(Mux(fits, partial - geometry.rows, partial)),
+                    slot.eq(Cat(fits, slot)),
+                    bits_left.eq(bits_left - 1),
+                ]
+                with m.If((bits_left == 0) & (request.op == Op.READ)):
+                    m.next = "read"
+                with m.Elif(bits_left == 0):
+                    m.next = "write"
+
+            with m.State("write"):
+                m.d.comb += self.jobs.valid.eq(committed | appendable)
+                m.d.comb += job.action.eq(Mux(committed, Action.STORE, Action.APPEND))
+                with m.If(self.jobs.ready):
+                    m.next = "done"
+
+            with m.State("read"):
+                m.d.comb += self.jobs.valid.eq(1), job.action.eq(Action.FETCH)
+                m.d.sync += to_ask.eq(WORD_BYTES)
+                with m.If(self.jobs.ready):
+                    m.next = "record 0"
+
+            words = words_for(geometry.record.size)
+            for index in range(words):
+                with m.State(f"record {index}"), m.If(self.results.valid & ~self.words.valid):
+                    bits = self.record.as_value()[WORD_BITS * index : WORD_BITS * (index + 1)]
+                    m.d.sync += word.eq(Mux(committed, bits, 0)), self.words.valid.eq(1)
+                    m.d.comb += self.results.ready.eq(index == words - 1)
+                    m.next = "done" if index == words - 1 else f"record {index + 1}"
+
+            with m.State("done"):
+                m.d.comb += self.requests.ready.eq(1)
+                m.next = "idle"
+        return m

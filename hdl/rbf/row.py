@@ -1,0 +1,184 @@
+"""One row of the array. Everything it needs comes from the row before, a cycle later."""
+
+from collections.abc import Sequence
+
+from amaranth import Cat, Module, Mux, Signal, Value
+from amaranth.lib import data, wiring
+from amaranth.lib.wiring import In, Out
+
+from ..pipeline import delayed
+from . import jobs
+from .distance import Distance
+from .geometry import Geometry
+from .ranking import better_of
+from .storage import Prototypes, ram
+
+# Cycles from an address to its word in a register: block RAM is too slow to feed logic.
+READ_CYCLES = 2
+# Cycles from a `visit` to the verdict on its neuron, to its write, and to the merged match.
+VERDICT, MERGE = READ_CYCLES + 1, READ_CYCLES + 2
+
+
+def access(geometry: Geometry) -> data.StructLayout:
+    """A read or a write of the prototypes. Every row reads; only `row` writes or is fetched."""
+    return data.StructLayout(
+        {
+            "address": range(geometry.beats * geometry.slots),
+            "write": 1,
+            "row": range(geometry.rows),
+            "lane": range(geometry.lanes),
+        }
+    )
+
+
+def visit(geometry: Geometry) -> data.StructLayout:
+    """What to do with the records of a slot, while the distances of a beat are on their way."""
+    return data.StructLayout(
+        {
+            "first": 1,  # this is a neuron's first beat
+            "occupied": range(geometry.rows + 1),  # rows to judge; none before the last beat
+            "passed": range(geometry.rows + 1),  # rows at or before the last result's neuron
+            "store": 1,
+            "address": geometry.address,
+            "question": jobs.question(geometry),
+        }
+    )
+
+
+def bus(geometry: Geometry) -> wiring.Signature:
+    """The members are skewed, so that each reaches a row just as that row needs it."""
+    return wiring.Signature(
+        {
+            "access": Out(access(geometry)),
+            # READ_CYCLES after a read, or together with a write.
+            "queries": Out(8 * geometry.lanes).array(geometry.queries),
+            # READ_CYCLES + 1 after the access: the byte at its row and lane.
+            "byte": Out(8),
+            # `levels + 2` after the access.
+            "visit": Out(visit(geometry)),
+            # VERDICT after the visit: the record to store, replaced by that of the row visited.
+            "record": Out(geometry.record),
+            # MERGE after the visit.
+            "matches": Out(geometry.match).array(geometry.queries),
+            # These two stand still during a scan that uses them.
+            "settings": Out(geometry.settings),
+            "last_match": Out(geometry.match),
+        }
+    )
+
+
+class Row(wiring.Component):
+    def __init__(
+        self, geometry: Geometry, index: int, prototypes: Sequence[int], records: Sequence[int]
+    ) -> None:
+        self.geometry = geometry
+        self.index = index
+        self.prototypes = Prototypes(geometry, prototypes)
+        self.records = ram(geometry.family, geometry.record.size, geometry.slots, records)
+        super().__init__({"up": In(bus(geometry)), "down": Out(bus(geometry))})
+
+    def elaborate(self, platform: object) -> Module:
+        m = Module()
+        geometry, up, down = self.geometry, self.up, self.down
+        accesses, visits = [up.access], [up.visit]
+        for _ in range(VERDICT):
+            # Synthesis shares these registers with the next rows' own.
+            accesses.append(delayed(m, accesses[-1], reset=True))
+            visits.append(delayed(m, visits[-1], reset=True))
+        m.d.comb += [
+            down.access.eq(accesses[1]),
+            down.visit.eq(visits[1]),
+            down.settings.eq(delayed(m, up.settings)),
+            down.last_match.eq(delayed(m, up.last_match)),
+            *(down.queries[n].eq(delayed(m, query)) for n, query in enumerate(up.queries)),
+        ]
+
+        m.submodules.prototypes = prototypes = self.prototypes
+        m.d.comb += [
+            prototypes.address.eq(up.access.address),
+            prototypes.write.eq(up.access.write & (up.access.row == self.index)),
+            prototypes.written.eq(up.queries[0]),
+        ]
+        prototype = delayed(m, prototypes.read)
+        byte = delayed(m, prototype.word_select(accesses[READ_CYCLES].lane, 8))
+        fetched = accesses[READ_CYCLES + 1].row == self.index
+        m.d.comb += down.byte.eq(delayed(m, Mux(fetched, byte, up.byte)))
+
+        m.submodules.records = self.records
+        reader = self.records.read_port()
+        m.d.comb += reader.addr.eq(up.visit.address.slot)
+        record = data.View(geometry.record, delayed(m, reader.data))
+
+        for n, query in enumerate(up.queries):
+            m.submodules[f"distance{n}"] = tree = Distance(geometry)
+            m.d.comb += [
+                tree.query.eq(query),
+                tree.prototype.eq(prototype),
+                tree.first.eq(visits[READ_CYCLES - 1].first),
+                tree.lsup.eq(up.settings.lsup if geometry.norm == "both" else 0),
+            ]
+            # Only the first query may rank or teach.
+            match, wrong = self._judge(m, tree.distance, record, visits, ranked=n == 0)
+            if n == 0:
+                self._update(m, tree.distance, record, wrong, visits[VERDICT])
+            m.d.comb += down.matches[n].eq(delayed(m, better_of(m, up.matches[n], match)))
+        return m
+
+    def _judge(
+        self, m: Module, distance: Value, record: data.View, visits: list[data.View], ranked: bool
+    ) -> tuple[data.View, Value]:
+        """The neuron as a match at MERGE, and at VERDICT whether it fired wrongly."""
+        geometry, settings, last = self.geometry, self.up.settings, self.up.last_match
+        reading, question = visits[READ_CYCLES], visits[VERDICT].question
+
+        active = reading.occupied > self.index
+        if geometry.contexts:
+            ours = (record.context == settings.context) & (record.lsup == settings.lsup)
+            active &= ours | (settings.context == 0)
+        active = delayed(m, active, reset=True)
+        firing = delayed(m, geometry.fires(distance, record.field, settings))
+        same = delayed(m, record.category == reading.question.category)
+        preferred = jobs.passes(question.prefer, firing, same)
+
+        found = active
+        if ranked:
+            key = Cat(reading.passed <= self.index, record.category, distance)
+            further = delayed(m, key > Cat(0, last.category, last.distance))
+            after = Mux(preferred == last.preferred, further, last.preferred)
+            found &= ~question.runner_up | (last.found & after)
+
+        match = Signal(geometry.match, reset_less=True)
+        m.d.sync += [
+            match.found.eq(found),
+            match.preferred.eq(found & preferred),
+            match.tally.eq(found & jobs.passes(question.count, firing, same)),
+            match.distance.eq(delayed(m, distance)),
+            match.category.eq(delayed(m, record.category)),
+            match.degenerate.eq(delayed(m, record.degenerate)),
+            match.address.row.eq(self.index),
+        ]
+        return match, active & firing & ~same
+
+    def _update(
+        self, m: Module, distance: Value, record: data.View, wrong: Value, visit: data.View
+    ) -> None:
+        """Shrink, store or fetch the record, at VERDICT."""
+        geometry = self.geometry
+        floor = (record if geometry.contexts else self.up.settings).min_field
+        field, degenerate = geometry.shrunk(distance, record.field, floor)
+        kept = delayed(m, record)
+        shrunk = Signal.like(record)
+        m.d.comb += [
+            shrunk.eq(kept),
+            shrunk.field.eq(delayed(m, field)),
+            shrunk.degenerate.eq(kept.degenerate | delayed(m, degenerate)),
+        ]
+
+        chosen = visit.address.row == self.index
+        writer = self.records.write_port()
+        m.d.comb += [
+            writer.addr.eq(visit.address.slot),
+            writer.en.eq((visit.store & chosen) | (visit.question.shrink & wrong)),
+            writer.data.eq(Mux(visit.store, self.up.record, shrunk)),
+            self.down.record.eq(delayed(m, Mux(chosen, kept, self.up.record))),
+        ]

@@ -1,0 +1,115 @@
+"""The ZISC rule. Fields shrink during the scan, and a neuron commits after it."""
+
+from dataclasses import dataclass
+from typing import ClassVar
+
+from amaranth import Module, Mux, Signal, Value
+from amaranth.lib import data, wiring
+
+from . import jobs
+from .config import ArrayConfig
+from .jobs import Action, Part
+from .scanner import WRITE_TO_READ
+
+
+@dataclass(frozen=True, kw_only=True)
+class ZiscConfig(ArrayConfig):
+    model: ClassVar[str] = "zisc"
+
+    @property
+    def rule_settings(self) -> dict[str, int]:
+        return {"paper_rule": 1, "knn": 1}
+
+    def fires(self, distance: Value, field: Value, settings: data.View) -> Value:
+        return (distance < field) | settings.knn
+
+    def shrunk(self, distance: Value, field: Value, min_field: Value) -> tuple[Value, Value]:
+        floored = distance <= min_field
+        narrower = Mux(floored, min_field < field, distance < field)
+        return Mux(narrower, Mux(floored, min_field, distance), field), floored
+
+    def rule(self) -> wiring.Component:
+        return ZiscRule(self)
+
+    def lesson_cycles(self, count: int, commits: bool = True) -> int:
+        """The steady interval between lessons, with `count` neurons committed before each."""
+        scan = self.scan_cycles(count)
+        commit = self.beats + WRITE_TO_READ - 1 if commits else 0
+        return scan + commit
+
+
+class ZiscRule(wiring.Component):
+    """Lessons overlap. The next one scans all but the last slot while this one's result is on its
+    way, since only the last slot can gain a neuron.
+    """
+
+    def __init__(self, config: ZiscConfig) -> None:
+        self.config = config
+        super().__init__(jobs.rule_ports(config))
+
+    def elaborate(self, platform: object) -> Module:
+        m = Module()
+        settings, room = self.settings, self.room
+        request, job = self.requests.payload, self.jobs.payload
+        nearest = self.results.payload.matches[0]
+        # Of the lesson whose scan has been issued to its end.
+        buffer, category = Signal.like(request.buffer), Signal.like(job.question.category)
+        field = Signal.like(job.record.field, reset_less=True)
+        overlapped, wants_neuron = Signal(), Signal()
+
+        m.d.comb += [
+            job.buffers[0].eq(request.buffer),
+            job.question.category.eq(request.value),
+            job.question.shrink.eq(~room.full),
+            job.question.count.firing.eq(1),
+            job.question.count.same.eq(~settings.paper_rule),
+        ]
+        jobs.new_record(m, job.record, settings, category, field)
+
+        with m.FSM():
+            with m.State("scan"):
+                m.d.comb += [
+                    self.idle.eq(~overlapped),
+                    self.jobs.valid.eq(self.requests.valid),
+                    self.requests.ready.eq(self.jobs.ready),
+                    job.part.eq(Mux(overlapped, Part.TAIL, Part.WHOLE)),
+                ]
+                m.d.sync += buffer.eq(request.buffer), category.eq(request.value)
+                with m.If(self.requests.valid & self.jobs.ready):
+                    m.d.sync += overlapped.eq(0)
+                    m.next = "wait"
+
+            with m.State("wait"):
+                # A commit that fills the array would stop the next lesson from shrinking.
+                may_overlap = self.requests.valid & room.long & ~room.one_left & ~overlapped
+                m.d.comb += self.jobs.valid.eq(may_overlap), job.part.eq(Part.BODY)
+                with m.If(may_overlap & self.jobs.ready):
+                    m.d.sync += overlapped.eq(1)
+
+                m.d.comb += self.results.ready.eq(1)
+                m.d.sync += [
+                    field.eq(Mux(nearest.found, nearest.distance, -1)),
+                    wants_neuron.eq((category != 0) & ~nearest.tally),
+                ]
+                with m.If(self.results.valid):
+                    m.next = "decide"
+
+            with m.State("decide"):
+                m.d.comb += self.missed.eq(wants_neuron & room.full)
+                with m.If(field > settings.max_field):
+                    m.d.sync += field.eq(settings.max_field)
+                m.next = "scan"
+                with m.If(wants_neuron & ~room.full):
+                    m.next = "floor"
+
+            with m.State("floor"):
+                with m.If(field < settings.min_field):
+                    m.d.sync += field.eq(settings.min_field)
+                m.next = "commit"
+
+            with m.State("commit"):
+                m.d.comb += self.jobs.valid.eq(1), job.action.eq(Action.APPEND)
+                m.d.comb += job.buffers[0].eq(buffer)
+                with m.If(self.jobs.ready):
+                    m.next = "scan"
+        return m

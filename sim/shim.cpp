@@ -1,0 +1,81 @@
+// Clocks a Verilated core while words move, so that Python runs once a batch.
+#include <cstdint>
+#include <memory>
+#include <random>
+
+#include "Vtop.h"
+#if VM_TRACE
+#include "verilated_vcd_c.h"
+#endif
+
+struct Simulation {
+    VerilatedContext context;
+    std::unique_ptr<Vtop> core;
+    std::minstd_rand random;
+    uint32_t stall_below;
+#if VM_TRACE
+    VerilatedVcdC waveform;
+#endif
+
+    bool willing() { return !stall_below || random() >= stall_below; }
+
+    void settle(bool clock) {
+        core->clk = clock;
+        core->eval();
+#if VM_TRACE
+        waveform.dump(context.time());
+        context.timeInc(5);
+#endif
+    }
+};
+
+extern "C" Simulation* open_core(double stalls, uint32_t seed, const char* waveform) {
+    auto* s = new Simulation;
+    s->context.threads(1);
+    s->context.traceEverOn(VM_TRACE);
+    s->core = std::make_unique<Vtop>(&s->context);
+    s->random.seed(seed + 1);
+    s->stall_below = stalls * s->random.max();
+#if VM_TRACE
+    s->core->trace(&s->waveform, 99);
+    s->waveform.open(waveform);
+#endif
+    return s;
+}
+
+// `moved` counts the words sent and received. It falls short if the core hangs.
+extern "C" void exchange(Simulation* s, const uint32_t* commands, uint64_t to_send, uint32_t* replies,
+                         uint64_t to_receive, uint64_t patience, uint64_t moved[2]) {
+    Vtop& core = *s->core;
+    uint64_t sent = 0, received = 0, quiet = 0;
+    while ((sent < to_send || received < to_receive) && quiet++ <= patience) {
+        if (!core.commands___05Fvalid && sent < to_send && s->willing()) {
+            core.commands___05Fvalid = 1;
+            core.commands___05Fpayload = commands[sent];
+        }
+        core.replies___05Fready = received < to_receive && s->willing();
+        s->settle(0);
+        const bool taken = core.commands___05Fvalid && core.commands___05Fready;
+        if (core.replies___05Fvalid && core.replies___05Fready) {
+            replies[received++] = core.replies___05Fpayload;
+            quiet = 0;
+        }
+        s->settle(1);
+        if (taken) {
+            core.commands___05Fvalid = 0;
+            sent++;
+            quiet = 0;
+        }
+    }
+    moved[0] = sent;
+    moved[1] = received;
+}
+
+extern "C" void close_core(Simulation* s) {
+    Verilated::threadContextp(&s->context);
+    s->core->final();
+#if VM_TRACE
+    s->waveform.close();
+#endif
+    delete s;
+}
