@@ -3,6 +3,7 @@
 import pkgutil
 import runpy
 from dataclasses import dataclass
+from functools import cached_property
 from typing import NamedTuple
 
 from amaranth.build import Platform
@@ -33,6 +34,10 @@ DEVICES = {
 }
 
 
+def _pins(connector: str, names: str) -> tuple[str, ...]:
+    return tuple(f"{connector}:{name}" for name in names.split())
+
+
 @dataclass(frozen=True)
 class Board:
     name: str
@@ -40,6 +45,7 @@ class Board:
     baud: int = BAUDS[0]
     leds: tuple[tuple[str, int], ...] = (("led", 0), ("led", 1))  # running, busy
     held_high: tuple[tuple[str, str], ...] = ()
+    spi_pins: tuple[str, ...] = _pins("pmod_0", "1 2 3 4")  # select, MOSI, MISO, clock
 
     def platform(self) -> Platform:
         """A fresh one, since an Amaranth platform serves a single build."""
@@ -55,7 +61,7 @@ class Board:
             raise ValueError(f"{self.platform_class} is not an Amaranth platform class")
         return platform()
 
-    @property
+    @cached_property
     def part(self) -> str:
         return str(getattr(self.platform(), "device", "unnamed"))
 
@@ -67,6 +73,10 @@ class Board:
                 return device
         raise ValueError(f"the {part} is not supported; use an iCE40 or ECP5 {', '.join(DEVICES)}")
 
+    @property
+    def bitstream_suffix(self) -> str:
+        return ".bin" if self.device.family == "ice40" else ".bit"
+
     def pll(self, mhz: float) -> Pll:
         platform = self.platform()
         if (platform.default_clk, 0) not in platform.resources:
@@ -76,16 +86,23 @@ class Board:
 
 
 def _ulx3s(size: int) -> Board:
-    # Left floating, this pin lets the board's ESP32 restart the FPGA.
-    platform = f"amaranth_boards.ulx3s:ULX3S_{size}F_Platform"
-    return Board(f"ulx3s-{size}f", platform, held_high=(("esp32", "gpio0"),))
+    return Board(
+        f"ulx3s-{size}f",
+        f"amaranth_boards.ulx3s:ULX3S_{size}F_Platform",
+        held_high=(("esp32", "gpio0"),),  # or the ESP32 may restart the FPGA
+        spi_pins=_pins("gpio_0", "0+ 1+ 2+ 3+"),
+    )
 
 
 BOARDS = {
     board.name: board
     for board in (
         Board("icebreaker", "amaranth_boards.icebreaker:ICEBreakerPlatform"),
-        Board("hx8k", "amaranth_boards.ice40_hx8k_b_evn:ICE40HX8KBEVNPlatform"),
+        Board(
+            "hx8k",
+            "amaranth_boards.ice40_hx8k_b_evn:ICE40HX8KBEVNPlatform",
+            spi_pins=_pins("j_2", "9 10 11 12"),
+        ),
         *map(_ulx3s, (12, 25, 45, 85)),
         Board(
             "ecpix5",
@@ -98,6 +115,7 @@ BOARDS = {
             "amaranth_boards.colorlight_5a75b_r7_0:Colorlight_5A75B_R70Platform",
             baud=9_600,
             leds=(),
+            spi_pins=(),
         ),
     )
 }

@@ -7,20 +7,20 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from importlib.metadata import version
 from pathlib import Path
+from typing import TypedDict, Unpack
 
 from amaranth.build.run import BuildPlan
 
-from ..hdl.config import Area, CoreConfig
+from ..hdl.config import Area, CoreConfig, check_range
 from ..hdl.protocol import Image
-from ..hdl.serial.uart import MIN_CYCLES_PER_BIT
-from ..hdl.serial.wire import BAUDS
 from ..host import cache, process, yowasp
 from .catalog import Board
+from .pins import OnSpi, OnUart, choose_baud
 from .top import Top
 
 # Without this, Yosys wraps each block RAM in logic for collisions that never happen.
 BEFORE_SYNTHESIS = "proc; memory_nordff"
-MAX_ATTEMPTS = 8
+MAX_CLOCKS = 6
 # Another seed moves the clock by a few per cent, so it is worth trying only on a near miss.
 NEAR_MISS = 0.95
 SEEDS_PER_CLOCK = 2
@@ -32,7 +32,13 @@ CELLS = {
     "ice40": ("ICESTORM_LC", "ICESTORM_RAM", "ICESTORM_SPRAM"),
     "ecp5": ("TRELLIS_COMB", "DP16KD"),
 }
-SUFFIXES = {"ice40": ".bin", "ecp5": ".bit"}
+
+
+class Options(TypedDict, total=False):
+    clock_mhz: float | None
+    seed: int
+    placer: str
+    say: Callable[[str], None]
 
 
 @dataclass(frozen=True)
@@ -44,7 +50,6 @@ class Build:
     clock_mhz: float
     fmax_mhz: float
     area: Area
-    baud: int
     seed: int
 
     @property
@@ -57,39 +62,44 @@ def build(
     config: CoreConfig,
     image: Image | None = None,
     *,
+    baud: int | None = None,
+    **options: Unpack[Options],
+) -> Build:
+    """A core on the board's UART. With an `image`, it wakes up knowing that model."""
+
+    def on_uart(mhz: float) -> OnUart:
+        return OnUart(board, config, image, mhz * 1e6 / choose_baud(board, mhz, baud))
+
+    return close_timing(board, on_uart, **options)
+
+
+def close_timing(
+    board: Board,
+    core_at: Callable[[float], OnUart | OnSpi],
+    *,
     clock_mhz: float | None = None,
     seed: int = 1,
-    baud: int | None = None,
     placer: str = "heap",
     say: Callable[[str], None] = lambda message: None,
 ) -> Build:
     """Aim for `clock_mhz`; on a miss try the next seed, then a clock under the one reached."""
+    check_range("seed", seed, 0, 10**9)
     target = board.device.clock_mhz if clock_mhz is None else clock_mhz
     tried: list[Build] = []
     with tempfile.TemporaryDirectory(prefix="gatelearn-") as scratch:
-        for _ in range(MAX_ATTEMPTS):
+        for _ in range(MAX_CLOCKS):
             pll = board.pll(target)
-            rate = _baud(board, pll.mhz, baud)
-            design = _Design(board, Top(board, config, image, pll, rate), Path(scratch))
+            design = _Design(board, Top(board, pll, core_at(pll.mhz)), Path(scratch))
             for next_seed in range(seed, seed + SEEDS_PER_CLOCK):
-                say(f"Placing and routing for {pll.mhz:.4g} MHz with seed {next_seed}")
-                tried.append(result := design.place(pll.mhz, rate, next_seed, placer))
+                say(f"placing and routing for {pll.mhz:.5g} MHz with seed {next_seed}")
+                tried.append(result := design.place(pll.mhz, next_seed, placer))
                 if result.fmax_mhz >= result.clock_mhz:
                     return result
-                say(f"It reached only {result.fmax_mhz:.4g} MHz")
+                say(f"that reached only {result.fmax_mhz:.4g} MHz")
                 if result.fmax_mhz < NEAR_MISS * result.clock_mhz:
                     break
             target = MARGIN * max(t.fmax_mhz for t in tried if t.clock_mhz == pll.mhz)
     raise RuntimeError(f"no placement met timing; see {tried[-1].folder}, and try a smaller core")
-
-
-def _baud(board: Board, clock_mhz: float, wanted: int | None) -> int:
-    possible = [baud for baud in BAUDS if baud * MIN_CYCLES_PER_BIT <= clock_mhz * 1e6]
-    if wanted is None:
-        return max(baud for baud in possible if baud <= board.baud)
-    if wanted not in possible:
-        raise ValueError(f"at {clock_mhz:.4g} MHz the baud rate must be one of {possible}")
-    return wanted
 
 
 class _Design:
@@ -101,9 +111,9 @@ class _Design:
             top, emit_src=False, script_after_read=BEFORE_SYNTHESIS
         )
         self._work = Path(tempfile.mkdtemp(dir=scratch))
-        self._bitstream = f"top{SUFFIXES[self._family]}"
+        self._bitstream = f"top{board.bitstream_suffix}"
 
-    def place(self, clock_mhz: float, baud: int, seed: int, placer: str) -> Build:
+    def place(self, clock_mhz: float, seed: int, placer: str) -> Build:
         options = ["--seed", str(seed), "--placer", placer, "--freq", f"{clock_mhz:.3f}"]
         tools = [version(f"yowasp-{tool}") for tool in ("yosys", f"nextpnr-{self._family}")]
         key = [self._plan.digest().hex(), *options, *tools]
@@ -116,7 +126,7 @@ class _Design:
                 f"{self._board.part} is rated for {size.luts:,} and {size.ram_blocks}; "
                 "try fewer rows or lanes"
             )
-        return Build(folder, folder / self._bitstream, clock_mhz, fmax_mhz, area, baud, seed)
+        return Build(folder, folder / self._bitstream, clock_mhz, fmax_mhz, area, seed)
 
     def _run(self, options: list[str], clock_mhz: float, kept: Path) -> None:
         synthesise, route, pack = json.loads(self._plan.files["build_top.json"])["commands"][:3]

@@ -20,7 +20,7 @@ class Port(Protocol):
     name: str
 
     def set_baud(self, baud: int) -> None:
-        """Raises ValueError if the port has no such rate."""
+        """Raises ValueError or OSError if the port has no such rate."""
 
     def write(self, data: bytes) -> None: ...
 

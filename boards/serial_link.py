@@ -87,7 +87,7 @@ class SerialLink:
                 break
             try:
                 port.set_baud(baud)
-            except ValueError:
+            except (ValueError, OSError):
                 continue
             # The first END cuts off whatever an interrupted host left unfinished.
             port.write(frames.END + frames.request(name, number, tag))
@@ -124,8 +124,7 @@ class _Transfer:
         self._replies = np.empty((count, reply_words), dtype=np.uint32)
         self._cycles = cycles + CYCLES_PER_WORD * words
 
-        room = wire.frame_room(session.buffer) // WORD_BYTES
-        self._rows = max(1, room // max(words, reply_words))
+        self._rows = wire.commands_per_frame(session.buffer, max(words, reply_words))
         self._waiting = deque(range(0, count, self._rows))  # each batch by its first row
         self._flight: deque[int] = deque()  # the batches that hold the latest tickets
         self._sent = 0  # how many of those have gone out in this round

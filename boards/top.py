@@ -1,14 +1,11 @@
-"""The top of a bitstream: PLL, reset, UART pins and two LEDs around a core."""
+"""The top of a bitstream: PLL, reset and two LEDs around a core."""
 
 from amaranth import ClockDomain, Elaboratable, Module, Signal, Value
-from amaranth.build import Platform, ResourceError
-from amaranth.lib import io
+from amaranth.build import Platform
 from amaranth.lib.cdc import FFSynchronizer
 
-from ..hdl.config import CoreConfig
-from ..hdl.protocol import Image
-from ..hdl.serial.core import SerialCore
 from .catalog import Board
+from .pins import OnSpi, OnUart, drive
 from .pll import Pll
 
 # iCE40 block RAM reads as zero for its first 3 us, and this outlasts that at any clock.
@@ -20,24 +17,13 @@ GLOW_CYCLES = 2**20
 class Top(Elaboratable):
     """No button resets it: a reset would rewind the registers, but not a model baked into RAM."""
 
-    def __init__(
-        self, board: Board, config: CoreConfig, image: Image | None, pll: Pll, baud: int
-    ) -> None:
-        self._board, self._pll = board, pll
-        self._core = SerialCore(config, image, cycles_per_bit=pll.mhz * 1e6 / baud)
+    def __init__(self, board: Board, pll: Pll, core: OnUart | OnSpi) -> None:
+        self._board, self._pll, self._core = board, pll, core
 
     def elaborate(self, platform: Platform) -> Module:
         m = Module()
-        m.submodules.serial = core = self._core
+        m.submodules.pins = core = self._core
         running = self._start(m, platform)
-
-        try:
-            uart = platform.request("uart", dir="-")
-        except ResourceError:
-            raise ValueError(f"{self._board.name} needs a UARTResource numbered 0") from None
-        m.submodules.rx = rx = io.Buffer("i", uart.rx)
-        m.d.comb += core.rx.eq(rx.i)
-        _output(m, uart.tx, core.tx)
 
         glow = Signal(range(2 * GLOW_CYCLES), reset_less=True)
         with m.If(core.busy):
@@ -47,9 +33,9 @@ class Top(Elaboratable):
         for led, lit in zip(self._board.leds, (running, glow[-1]), strict=False):
             if led in platform.resources:
                 port = platform.request(*led, dir="-")
-                _output(m, getattr(port, "g", port), lit)
+                drive(m, getattr(port, "g", port), lit)
         for resource, pin in self._board.held_high:
-            _output(m, getattr(platform.request(resource, dir="-"), pin), 1)
+            drive(m, getattr(platform.request(resource, dir="-"), pin), 1)
         return m
 
     def _start(self, m: Module, platform: Platform) -> Value:
@@ -68,8 +54,3 @@ class Top(Elaboratable):
             m.d.start += timer.eq(timer + 1)
         m.d.start += sync.rst.eq(~timer[-1])
         return timer[-1]
-
-
-def _output(m: Module, port: io.PortLike, value: Value | int) -> None:
-    m.submodules += (buffer := io.Buffer("o", port))
-    m.d.comb += buffer.o.eq(value)

@@ -38,12 +38,6 @@ def buffer_bytes(config: CoreConfig) -> int:
     return 1 << ceil_log2(max(256, longest + 4 * OVERHEAD_BYTES))
 
 
-def frame_room(buffer: int) -> int:
-    """Bytes of commands to put in one frame. More would save headers but cost idle time."""
-    return buffer * 5 // 8
-
-
-def line_bytes(command_words: int, buffer: int) -> float:
-    """What one of many commands costs on the line, escapes aside."""
-    size = WORD_BYTES * command_words
-    return size + OVERHEAD_BYTES / max(1, frame_room(buffer) // size)
+def commands_per_frame(buffer: int, words: int) -> int:
+    """`words` is the longer of a command and its reply. More would save headers, but idle."""
+    return max(1, buffer * 5 // 8 // (WORD_BYTES * words))

@@ -1,0 +1,88 @@
+"""The two ways to a core from outside: the board's UART, or SPI on free pins."""
+
+from amaranth import Module, Signal, Value
+from amaranth.build import Attrs, Pins, Platform, Resource, ResourceError, Subsignal
+from amaranth.lib import io, wiring
+from amaranth.lib.wiring import Out
+
+from ..hdl.bus.spi import ChipConfig, SpiChip
+from ..hdl.config import CoreConfig
+from ..hdl.protocol import Image
+from ..hdl.serial.core import SerialCore
+from ..hdl.serial.uart import MIN_CYCLES_PER_BIT
+from ..hdl.serial.wire import BAUDS
+from .catalog import Board
+
+SPI_PINS = ("cs_n", "mosi", "miso", "sck")  # in the order of an SPI Pmod
+# Pulled up, so that an unplugged bus selects nothing.
+SPI_ATTRS = {
+    "ice40": Attrs(IO_STANDARD="SB_LVCMOS", PULLUP=1),
+    "ecp5": Attrs(IO_TYPE="LVCMOS33", PULLMODE="UP"),
+}
+
+
+def read(m: Module, port: io.PortLike) -> Value:
+    m.submodules += (buffer := io.Buffer("i", port))
+    return buffer.i
+
+
+def drive(m: Module, port: io.PortLike, value: Value | int, enable: Value | int = 1) -> None:
+    m.submodules += (buffer := io.Buffer("o", port))
+    m.d.comb += buffer.o.eq(value), buffer.oe.eq(enable)
+
+
+def choose_baud(board: Board, clock_mhz: float, wanted: int | None = None) -> int:
+    possible = [baud for baud in BAUDS if baud * MIN_CYCLES_PER_BIT <= clock_mhz * 1e6]
+    if wanted is None:
+        return max(baud for baud in possible if baud <= board.baud)
+    if wanted not in possible:
+        raise ValueError(f"at {clock_mhz:.4g} MHz the baud rate must be one of {possible}")
+    return wanted
+
+
+class OnUart(wiring.Component):
+    busy: Signal
+
+    def __init__(
+        self, board: Board, config: CoreConfig, image: Image | None, cycles_per_bit: float
+    ) -> None:
+        if ("uart", 0) not in board.platform().resources:
+            raise ValueError(f"{board.name} needs a UARTResource numbered 0")
+        self._core = SerialCore(config, image, cycles_per_bit=cycles_per_bit)
+        super().__init__({"busy": Out(1)})
+
+    def elaborate(self, platform: Platform) -> Module:
+        m = Module()
+        m.submodules.serial = core = self._core
+        uart = platform.request("uart", dir="-")
+        m.d.comb += core.rx.eq(read(m, uart.rx)), self.busy.eq(core.busy)
+        drive(m, uart.tx, core.tx)
+        return m
+
+
+class OnSpi(wiring.Component):
+    busy: Signal
+
+    def __init__(self, board: Board, config: ChipConfig) -> None:
+        pins = zip(SPI_PINS, board.spi_pins, strict=False)
+        subsignals = [Subsignal(name, Pins(pin)) for name, pin in pins]
+        try:
+            self._resource = Resource("chip", 0, *subsignals, SPI_ATTRS[board.device.family])
+            trial = board.platform()
+            trial.add_resources([self._resource])
+            trial.request("chip", dir="-")
+        except (NameError, ResourceError, ValueError):
+            raise ValueError(f"{board.name} has no free pins for SPI; use --bus uart") from None
+        self._chip = SpiChip(config)
+        super().__init__({"busy": Out(1)})
+
+    def elaborate(self, platform: Platform) -> Module:
+        m = Module()
+        m.submodules.chip = chip = self._chip
+        platform.add_resources([self._resource])
+        pins = platform.request("chip", dir="-")
+        for name in ("cs_n", "mosi", "sck"):
+            m.d.comb += getattr(chip, name).eq(read(m, getattr(pins, name)))
+        drive(m, pins.miso, chip.miso, chip.miso_oe)
+        m.d.comb += self.busy.eq(chip.miso_oe)
+        return m

@@ -1,0 +1,119 @@
+"""What fits a board, and in which shape, from estimates alone."""
+
+from bisect import bisect_left
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import suppress
+from dataclasses import replace
+from itertools import islice
+from typing import Any, TypeVar
+
+from ..hdl.config import Area, CoreConfig
+from ..hdl.protocol import WORD_BYTES
+from ..hdl.serial import wire
+from .catalog import Board
+
+Config = TypeVar("Config", bound=CoreConfig)
+
+SHAPE = ("rows", "lanes")
+# A shape this close to the fastest is as good, since a smaller one clocks better.
+NEAR = 1.05
+# Shapes come smallest first, and the rest add speed but next to no room.
+SMALL_SHAPES = 64
+
+
+class TooLarge(ValueError):
+    """No shape of a core fits the board."""
+
+
+def area(config: CoreConfig) -> Area:
+    """The core with the serial link, the reset and the LEDs."""
+    core, buffer = config.area(), wire.buffer_bytes(config)
+    if config.family == "ecp5":
+        return core._replace(luts=core.luts + 700 + buffer * 5 // 4)
+    return core._replace(luts=core.luts + 710, ram_blocks=core.ram_blocks + -(-buffer // 512))
+
+
+def line_rate(config: CoreConfig, baud: int) -> float:
+    """The matches a second that the UART can carry, whichever way is busier."""
+    words = max(1 + config.vector_words, config.answer_words)
+    sharing = wire.commands_per_frame(wire.buffer_bytes(config), words)
+    size = WORD_BYTES * words + wire.OVERHEAD_BYTES / sharing
+    return baud / wire.BITS_PER_BYTE / size
+
+
+def fastest(
+    board: Board,
+    config: Config,
+    fixed: Mapping[str, Any] = {},
+    *,
+    luts: int | None = None,
+    baked: bool = False,
+) -> Config:
+    """The shape of `config` that answers soonest on `board`, with its `fixed` fields kept.
+
+    It takes at most `luts` LUTs: by default the board's budget, or all if the shape is fixed.
+    """
+    room = _room(board, fixed, luts, baked)
+    areas = {shape: area(shape) for shape in _shapes(board, config, fixed)}
+    fitting = [shape for shape, needed in areas.items() if _excess(needed, room) <= 1]
+    if not fitting:
+        least = min(areas.values(), key=lambda needed: _excess(needed, room))
+        raise TooLarge(
+            f"the core needs about {describe(least)}, and {board.name} has room for "
+            f"{describe(room)}"
+        )
+    cycles = {shape: shape.cycles_per_match for shape in fitting}
+    enough = NEAR * min(cycles.values())
+    near = [shape for shape in fitting if cycles[shape] <= enough]
+    return min(near, key=lambda shape: (areas[shape], shape.cycles_per_learn))
+
+
+def capacity(
+    board: Board,
+    sized: Callable[[int], CoreConfig],
+    most: int,
+    fixed: Mapping[str, Any] = {},
+    *,
+    luts: int | None = None,
+    baked: bool = False,
+) -> int:
+    """A size up to `most` at which `fastest` accepts `sized(size)`, and near the largest; or 0."""
+    room = _room(board, fixed, luts, baked)
+
+    def too_large(size: int) -> bool:
+        try:
+            shapes = _shapes(board, sized(size), fixed, SMALL_SHAPES)
+            return all(_excess(area(shape), room) > 1 for shape in shapes)
+        except ValueError:  # past a limit of the core's own
+            return True
+
+    return bisect_left(range(1, most + 1), True, key=too_large)
+
+
+def describe(size: Area) -> str:
+    sprams = f" and {size.sprams} SPRAMs" if size.sprams else ""
+    return f"{size.luts:,} LUTs{',' if sprams else ' and'} {size.ram_blocks:,} RAM blocks{sprams}"
+
+
+def _room(board: Board, fixed: Mapping[str, Any], luts: int | None, baked: bool) -> Area:
+    size = board.device.size
+    if luts is None:
+        luts = size.luts if set(SHAPE) <= set(fixed) else board.device.lut_budget
+    # A bitstream cannot fill an SPRAM.
+    return Area(min(luts, size.luts), size.ram_blocks, 0 if baked else size.sprams)
+
+
+def _shapes(
+    board: Board, config: Config, fixed: Mapping[str, Any], limit: int | None = None
+) -> Iterator[Config]:
+    config = replace(config, **{**fixed, "family": board.device.family})
+    yield config
+    for shape in islice(config.shapes(), limit):
+        with suppress(ValueError):  # not every shape goes with what is fixed
+            changes = {name: v for name, v in fixed.items() if getattr(shape, name) != v}
+            yield replace(shape, **changes) if changes else shape
+
+
+def _excess(needed: Area, room: Area) -> float:
+    """The worst ratio of what is needed to what there is."""
+    return max(need / max(have, 1e-3) for need, have in zip(needed, room, strict=True))

@@ -1,0 +1,92 @@
+"""What `gatelearn build` does: choose a shape, close timing, and leave a folder to flash."""
+
+from dataclasses import asdict
+from pathlib import Path
+from typing import Any, Unpack
+
+from gatelearn.boards import flow, folder, sizing
+from gatelearn.boards.catalog import Board
+from gatelearn.boards.pins import SPI_PINS, OnSpi, choose_baud
+from gatelearn.cores import Wanted
+from gatelearn.hdl.bus.spi import ChipConfig
+
+Facts = dict[str, Any]
+
+
+def on_uart(
+    board: Board,
+    wanted: Wanted,
+    out: Path | None = None,
+    *,
+    luts: int | None = None,
+    baud: int | None = None,
+    **options: Unpack[flow.Options],
+) -> Facts:
+    config = wanted.for_board(board, luts)
+    image = wanted.image(config)
+    out = folder.check(out or _usual_folder(config.model, board))
+    fields = asdict(config)
+    if say := options.get("say"):
+        area = sizing.describe(sizing.area(config))
+        say(
+            f"{config.model} of {fields[wanted.unit]:,} {wanted.unit} by {config.length} bytes, in "
+            f"{fields['rows']} x {fields['lanes']} lanes: about {area}"
+        )
+    build = flow.build(board, config, image, baud=baud, **options)
+    hertz, baud = build.clock_mhz * 1e6, choose_baud(board, build.clock_mhz, baud)
+    facts = {
+        "model": config.model,
+        "bus": "uart",
+        "config": fields,
+        "baked": wanted.baked,
+        "baud": baud,
+        "cycles_per_match": config.cycles_per_match,
+        "cycles_per_learn": config.cycles_per_learn,
+        "matches_per_second": hertz / config.cycles_per_match,
+        "lessons_per_second": hertz / config.cycles_per_learn,
+        "uart_matches_per_second": sizing.line_rate(config, baud),
+    }
+    return folder.write(out, board, build, facts)
+
+
+def spi_stand_in(
+    board: Board,
+    out: Path | None = None,
+    *,
+    spi_mhz: float | None = None,
+    neurons: int | None = None,
+    length: int = ChipConfig.length,
+    rows: int = 0,
+    **options: Unpack[flow.Options],
+) -> Facts:
+    out = folder.check(out or _usual_folder("spi", board))
+    device = board.device
+    spi_hz = ChipConfig.spi_hz if spi_mhz is None else round(spi_mhz * 1e6)
+
+    def chip(mhz: float, size: int) -> ChipConfig:
+        spram = bool(device.size.sprams)
+        return ChipConfig(
+            clock_hz=int(mhz * 1e6),
+            neurons=size,
+            length=length,
+            spi_hz=spi_hz,
+            rows=rows,
+            spram=spram,
+        )
+
+    if options.get("clock_mhz") is None:
+        options["clock_mhz"] = device.clock_mhz
+    size = ChipConfig.neurons if neurons is None else neurons
+    build = flow.close_timing(board, lambda mhz: OnSpi(board, chip(mhz, size)), **options)
+    facts = {
+        "model": "zisc",
+        "bus": "spi",
+        "config": asdict(chip(build.clock_mhz, size)),
+        "spi_mhz": spi_hz / 1e6,
+        "pins": ", ".join(map("=".join, zip(SPI_PINS, board.spi_pins, strict=True))),
+    }
+    return folder.write(out, board, build, facts)
+
+
+def _usual_folder(model: str, board: Board) -> Path:
+    return Path("build", f"{model}-{board.name.rpartition(':')[2]}")

@@ -1,0 +1,64 @@
+from typing import Annotated, Any
+
+import typer
+
+from ..console import AsJson, report
+from ..core_options import CoreOptions, with_core_options
+
+
+@with_core_options
+def boards(
+    board: Annotated[
+        str | None, typer.Option(help="Only this one, or your own platform as FILE.py:CLASS.")
+    ] = None,
+    *,
+    core: CoreOptions,
+    as_json: AsJson = False,
+) -> None:
+    """List the boards, and estimate what gatelearn build would make on each.
+
+    \b
+    Example: gatelearn boards --model zisc --neurons 2000 --length 64
+    """
+    from dataclasses import asdict
+
+    from gatelearn.boards import sizing
+    from gatelearn.boards.catalog import BOARDS, find_board
+
+    wanted = core.wanted()
+    kind, unit = wanted.config, wanted.unit
+
+    found: list[dict[str, Any]] = []
+    table = [["board", "FPGA", "capacity", unit, "shape", "LUTs", "RAMs", "matches/s", "by UART"]]
+    for each in [find_board(board)] if board else BOARDS.values():
+        device, capacity = each.device, wanted.capacity(each)
+        facts = {"board": each.name, "part": each.part, "size": device.size._asdict()}
+        facts |= {"clock_mhz": device.clock_mhz, "baud": each.baud, "capacity": capacity}
+        row = [each.name, each.part, f"{capacity:,}"]
+        try:
+            config = wanted.for_board(each)
+        except sizing.TooLarge:
+            found.append(facts | {"fits": False})
+            table.append([*row, "too large"])
+            continue
+        fields, area = asdict(config), sizing.area(config)
+        rates = {
+            "matches_per_second": device.clock_mhz * 1e6 / config.cycles_per_match,
+            "uart_matches_per_second": sizing.line_rate(config, each.baud),
+        }
+        found.append(facts | {"fits": True, "config": fields, **area._asdict(), **rates})
+        row += [f"{fields[unit]:,}", f"{fields['rows']} x {fields['lanes']}"]
+        table.append([*row, *(f"{n:,.0f}" for n in (area.luts, area.ram_blocks, *rates.values()))])
+
+    title = f"Estimates for {kind.model} on {kind.length} bytes; capacity is the most {unit}."
+    result = {"model": kind.model, "length": kind.length, "boards": found}
+    report(result, "\n".join([title, *_aligned(table)]), as_json)
+
+
+def _aligned(table: list[list[str]]) -> list[str]:
+    """Two columns of names, then numbers."""
+    widths = [max(len(row[n]) for row in table if n < len(row)) for n in range(len(table[0]))]
+    return [
+        "  ".join(f"{cell:{'<' if n < 2 else '>'}{widths[n]}}" for n, cell in enumerate(row))
+        for row in table
+    ]

@@ -1,0 +1,43 @@
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from ..console import AsJson, report
+
+
+def flash(
+    built: Annotated[
+        Path, typer.Argument(metavar="FOLDER", help="What gatelearn build made with --out.")
+    ],
+    board: Annotated[
+        str | None, typer.Option(help="Needed for a platform of your own, or a bare bitstream.")
+    ] = None,
+    as_json: AsJson = False,
+) -> None:
+    """Program a board, with the programmer that its platform names.
+
+    \b
+    Example: gatelearn flash vowels-icebreaker
+    """
+    from gatelearn.boards import folder
+    from gatelearn.boards.catalog import BOARDS, find_board
+    from gatelearn.boards.programmer import program
+
+    if built.is_dir():
+        name, bitstream = folder.read(built)
+        if board and board != name and (board in BOARDS or name in BOARDS):
+            raise ValueError(f"{built} was built for {name}, not {board}; build it again")
+        # Loading a platform runs its code, which a folder from elsewhere must not be able to ask.
+        if not board and name not in BOARDS:
+            raise ValueError(f"{built} is for a platform of your own; add --board {name}")
+        target = find_board(board or name)
+    else:
+        bitstream = built.read_bytes()
+        if not board:
+            raise ValueError("give the folder that gatelearn build made, or add --board")
+        target = find_board(board)
+        if built.suffix != target.bitstream_suffix:
+            raise ValueError(f"{board} takes a {target.bitstream_suffix} file, not {built.name}")
+    program(target, bitstream)
+    report({"board": target.name, "bytes": len(bitstream)}, f"programmed {target.name}", as_json)

@@ -1,0 +1,111 @@
+"""From what a user asks for to a core's configuration, and the model that it starts with."""
+
+import os
+from collections.abc import Mapping
+from dataclasses import fields
+from typing import Any
+
+import gatelearn
+from gatelearn.boards import sizing
+from gatelearn.boards.catalog import Board
+from gatelearn.hdl.config import CoreConfig
+from gatelearn.hdl.protocol import Image
+from gatelearn.models.chip import ChipClassifier
+
+USUAL_LENGTH = 26
+USUAL_NEURONS = 1024
+MOST = 65_535
+# Far more than it takes to outrun a UART, and few enough to route in about a minute.
+QUICK_LUTS = 7000
+
+
+class Wanted:
+    """A kind of `model`, or the saved one at `source`, with `settings` for it or for its core.
+
+    Attributes:
+        fixed: the fields of the configuration that the user has decided.
+        unit: the field that says how much the core holds: neurons or classes.
+    """
+
+    def __init__(
+        self,
+        model: str | None = None,
+        source: str | os.PathLike[str] | None = None,
+        settings: Mapping[str, Any] = {},
+    ) -> None:
+        estimator = gatelearn.load(source) if source else gatelearn.model_class(model or "zisc")()
+        name = type(estimator).__name__.lower()
+        if model and model != name:
+            raise ValueError(f"{source} holds a {name} model, not {model}; leave out --model")
+        if not isinstance(estimator, ChipClassifier):
+            raise ValueError(f"{name} runs only in software; choose a model that has a core")
+        self.estimator = estimator
+        self.baked = bool(source)
+
+        given = {key: value for key, value in settings.items() if value is not None}
+        self.length = given.pop("length", estimator.n_features_in_ if source else USUAL_LENGTH)
+        of_core = {field.name for field in fields(estimator.config_class)} - {"family"}
+        of_model = set(estimator.get_params()) - {"on"}
+        if unknown := sorted(set(given) - of_core - of_model):
+            known = ", ".join(sorted(of_core | of_model))
+            raise ValueError(f"{name} has no {unknown[0]}; it has {known}")
+        # A core may be able to do more than its model asks, but a new model must agree with it.
+        only_core = of_core if source else {"neurons", "norm", *sizing.SHAPE}
+        estimator.set_params(**{key: given[key] for key in set(given) & of_model - only_core})
+        self.fixed = {key: given[key] for key in given if key in of_core}
+        self.unit = "neurons" if "neurons" in of_core else "classes"
+
+    @property
+    def config(self) -> CoreConfig:
+        """In the estimator's own shape, where no board decides."""
+        size = self._asked_size()
+        return self._sized(self._usual_size() if size is None else size)
+
+    def for_board(self, board: Board, luts: int | None = None) -> CoreConfig:
+        """In the fastest shape that fits.
+
+        If the size was left open, the core is one that builds quickly, halved until it fits.
+        """
+        size = self._asked_size()
+        if size is None:
+            if luts is None and not set(sizing.SHAPE) & set(self.fixed):
+                luts = min(QUICK_LUTS, board.device.lut_budget)
+            size, room = self._usual_size(), self.capacity(board, luts)
+            while size > max(room, self._least_size()):
+                size = max(size // 2, self._least_size())
+        try:
+            return sizing.fastest(
+                board, self._sized(size), self._shape(), luts=luts, baked=self.baked
+            )
+        except sizing.TooLarge as error:
+            room = self.capacity(board, luts)
+            remedy = (
+                f"it holds {room:,} {self.unit} of this kind"
+                if room
+                else "try a shorter vector, fewer rows or lanes, or a larger board"
+            )
+            raise sizing.TooLarge(f"{error}; {remedy}") from None
+
+    def capacity(self, board: Board, luts: int | None = None) -> int:
+        return sizing.capacity(board, self._sized, MOST, self._shape(), luts=luts, baked=self.baked)
+
+    def image(self, config: CoreConfig) -> Image | None:
+        return self.estimator.image(config) if self.baked else None
+
+    def _sized(self, size: int) -> CoreConfig:
+        return self.estimator.core_config(self.length, **self.fixed | {self.unit: size})
+
+    def _shape(self) -> dict[str, Any]:
+        return {key: value for key, value in self.fixed.items() if key != self.unit}
+
+    def _asked_size(self) -> int | None:
+        if self.unit == "classes":  # fewer than the estimator's own choice would be of no use
+            return self.estimator.core_config(self.length, **self.fixed).classes  # type: ignore[attr-defined]
+        return self.fixed.get("neurons", self.estimator.get_params()["neurons"])
+
+    def _least_size(self) -> int:
+        return max(1, len(self.estimator.state_["fields"])) if self.baked else 1
+
+    def _usual_size(self) -> int:
+        """With room to go on learning."""
+        return min(max(USUAL_NEURONS, 1 << self._least_size().bit_length()), MOST)

@@ -1,0 +1,62 @@
+"""A board's logic in Verilator, seen only at its UART pins."""
+
+import ctypes
+import inspect
+import sys
+from dataclasses import replace
+from pathlib import Path
+from weakref import finalize
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ..hdl.config import CoreConfig
+from ..hdl.protocol import Image
+from ..hdl.serial.core import SerialCore
+from ..hdl.serial.uart import MIN_CYCLES_PER_BIT
+from .verilator import compiled
+
+# The ten bits of a byte on the line, the start bit lowest.
+Symbols = NDArray[np.uint16]
+IDLE = 0x3FF
+NOTHING = 0xFFFF
+# A board that has done nothing for this many bytes' time is waiting for the host.
+QUIET_BYTES = 64
+
+
+class SimulatedBoard:
+    """It has the slowest clock that its baud rate allows, which is the quickest to simulate."""
+
+    def __init__(self, config: CoreConfig, image: Image | None = None) -> None:
+        config = replace(config, family="portable")
+
+        def design() -> SerialCore:
+            return SerialCore(config, image, cycles_per_bit=MIN_CYCLES_PER_BIT)
+
+        baked = image and (dict(image.settings), image.entries.tobytes())
+        key = config, inspect.getsource(sys.modules[type(config).__module__]), baked
+        self._library = compiled(key, design, Path(__file__).with_suffix(".cpp"))
+        self._library.board_open.restype = ctypes.c_void_p
+        self._library.board_run.restype = ctypes.c_bool
+        self._switch_on()
+
+    def reset(self) -> None:
+        """Switch it off and on, so that it knows only what its bitstream holds."""
+        self._switch_off()
+        self._switch_on()
+
+    @property
+    def quiet(self) -> bool:
+        return self._still >= QUIET_BYTES
+
+    def run(self, symbols: Symbols) -> Symbols:
+        """Send the symbols back to back. During each the board finishes a byte, or NOTHING."""
+        heard = np.empty_like(symbols)
+        active = self._library.board_run(self._board, symbols.ctypes, heard.ctypes, len(symbols))
+        self._still = 0 if active else self._still + len(symbols)
+        return heard
+
+    def _switch_on(self) -> None:
+        self._board = ctypes.c_void_p(self._library.board_open(MIN_CYCLES_PER_BIT))
+        self._switch_off = finalize(self, self._library.board_close, self._board)
+        self._still = 0
