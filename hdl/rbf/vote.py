@@ -14,7 +14,7 @@ SETTLE_CYCLES = 4
 
 def vote_cycles(ballots: int) -> int:
     """From `close` until the winner is offered."""
-    return ballots * (2 * (ballots + SETTLE_CYCLES) + 3) + 3
+    return ballots * (2 * (ballots + SETTLE_CYCLES) + 4) + 3
 
 
 def ballot(geometry: Geometry) -> data.StructLayout:
@@ -75,7 +75,7 @@ class Vote(wiring.Component):
             m.d.sync += total.eq(total + distance)
         weight = delayed(m, Mux(member, leader_total, 0) - Mux(opponent, total, 0))
         m.d.sync += margin.eq(margin + weight)
-        with m.If(~weighing | ~delayed(m, weighing)):
+        with m.If(~weighing):
             # A tie goes to the lower category.
             m.d.sync += margin.eq(Mux(category < leading, 0, -1))
 

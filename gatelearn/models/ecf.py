@@ -1,0 +1,125 @@
+"""The ECF estimator."""
+
+from typing import Any
+
+import numpy as np
+
+from gatelearn.golden.answers import Bytes, Integers
+from gatelearn.golden.ecf import Ecf
+from gatelearn.golden.rbf import Array
+from gatelearn.hdl.config import check_range
+from gatelearn.hdl.rbf.config import ArrayConfig
+from gatelearn.hdl.rbf.ecf import MAX_VOTERS, EcfConfig
+from gatelearn.hdl.rbf.geometry import MAX_FIELD
+from gatelearn.links import Place
+
+from .base import State
+from .rbf import ArrayClassifier
+from .spacing import spacing
+
+# The default max_field, as a multiple of the typical distance to another class. Narrow fields
+# are the more accurate, and wide ones need fewer nodes.
+NARROW, WIDE = 0.5, 1.5
+MAX_TO_MIN_FIELD = 8
+
+
+class ECF(ArrayClassifier):
+    """Evolving classifier function: fields shrink on an error, and grow where there is room.
+
+    Args:
+        neurons: the most nodes that may commit. None is as many as it takes, or as a board has.
+        min_field: the field of a new node, and the least of any. None is an eighth of max_field.
+        max_field: no field grows past this. None follows from the first samples: half the usual
+            distance to another class, or three times that if they outnumber `neurons`.
+        passes: how many times each call goes over its samples.
+        nearest: when no node fires, this many vote, and the least mean distance wins.
+        norm: "l1", the sum of the differences; "lsup", the largest; or, on golden only, "l2".
+        scale: "feature" maps each feature's range to 0..255, and "shared" one range for all.
+            None takes whole numbers from 0 to 255 as they are.
+        on: "golden", "amaranth", "verilator", "cocotb" or "serial:PORT".
+        rows, lanes: the shape of a simulated array, which changes cycles and never an answer.
+
+    Attributes:
+        min_field_, max_field_: the fields in use.
+    """
+
+    config_class = EcfConfig
+
+    def __init__(
+        self,
+        neurons: int | None = None,
+        *,
+        min_field: int | None = None,
+        max_field: int | None = None,
+        passes: int = 4,
+        nearest: int = 1,
+        norm: str = "l1",
+        scale: str | None = "feature",
+        on: Place = "golden",
+        rows: int = 4,
+        lanes: int = 16,
+    ) -> None:
+        self.neurons = neurons
+        self.min_field = min_field
+        self.max_field = max_field
+        self.passes = passes
+        self.nearest = nearest
+        self.norm = norm
+        self.scale = scale
+        self.on = on
+        self.rows = rows
+        self.lanes = lanes
+
+    @property
+    def max_field_(self) -> int:
+        usual = max(int(self.state_["usual_field"]), int(self.min_field or 0))
+        return usual if self.max_field is None else int(self.max_field)
+
+    @property
+    def min_field_(self) -> int:
+        usual = self.max_field_ // MAX_TO_MIN_FIELD
+        return usual if self.min_field is None else int(self.min_field)
+
+    def core_config(self, length: int, **shape: Any) -> ArrayConfig:
+        self._check_parameters()
+        voters = max(int(self.nearest), EcfConfig.voters)
+        return super().core_config(length, **{"voters": voters} | shape)
+
+    def _check_parameters(self) -> None:
+        super()._check_parameters()
+        self._check_whole("min_field", 0, MAX_FIELD, optional=True)
+        self._check_whole("max_field", self.min_field or 0, MAX_FIELD, optional=True)
+        self._check_whole("nearest", 1, MAX_VOTERS)
+        self._check_choice("norm", "l1", "lsup", "l2")
+        if self.norm == "l2" and self.on != "golden":
+            raise ValueError("no core measures norm='l2'; use l1 or lsup, or run on golden")
+
+    def _check_fits(self, config: ArrayConfig, array: Array) -> None:
+        super()._check_fits(config, array)
+        assert isinstance(config, EcfConfig)
+        if self.nearest > config.voters:
+            raise ValueError(
+                f"the model does not fit: the core lets {config.voters} nodes vote; build one "
+                f"with voters={self.nearest}"
+            )
+
+    def _check_state(self) -> None:
+        super()._check_state()
+        check_range("usual_field", self.state_["usual_field"].tolist(), 0, MAX_FIELD)
+
+    def _blank_state(self, vectors: Bytes, categories: Integers) -> State:
+        crowded = self.neurons is not None and self.neurons < len(vectors)
+        field = spacing(vectors, categories, self.norm).rival * (WIDE if crowded else NARROW)
+        usual = np.array(min(int(field), MAX_FIELD))
+        return super()._blank_state(vectors, categories) | {"usual_field": usual}
+
+    def _array(self, **common: Any) -> Ecf:
+        return Ecf(
+            min_field=self.min_field_,
+            max_field=self.max_field_,
+            nearest=int(self.nearest),
+            **common,
+        )
+
+    def _rule_settings(self) -> dict[str, int]:
+        return {"nearest": self.nearest}

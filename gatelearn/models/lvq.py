@@ -1,0 +1,156 @@
+"""The LVQ estimator."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any, cast
+
+import numpy as np
+
+from gatelearn.drivers.driver import Driver
+from gatelearn.golden.answers import Bytes, Integers
+from gatelearn.golden.lvq import PERIOD, Lvq
+from gatelearn.golden.rbf import Array
+from gatelearn.hdl.config import CoreConfig, check_range
+from gatelearn.hdl.protocol import Image
+from gatelearn.hdl.rbf.geometry import MAX_FIELD, MAX_NEURONS
+from gatelearn.hdl.rbf.lvq import MAX_SHIFT, LvqConfig
+from gatelearn.links import Place
+
+from .base import Features, State
+from .rbf import ArrayClassifier
+from .spacing import spacing
+
+# With no limit on neurons, the default quota allows one for this many samples.
+SAMPLES_PER_NEURON = 10
+MIN_QUOTA = 4
+
+
+class LVQ(ArrayClassifier):
+    """Learning vector quantisation: a few neurons a class, which move and so never run out.
+
+    Args:
+        neurons: the most that may commit. None is as many as the quota allows, or a board has.
+        quota: the most neurons that a class may take. None is an equal share of `neurons` or,
+            without that, of a tenth of the samples learnt so far; at least 4.
+        passes: how many times each call goes over its samples.
+        min_shift, max_shift: a step is the gap over 2**shift. The shift rises over each call's
+            passes, so that the prototypes move fast and then settle.
+        max_field: a sample that is further than this from every prototype is "unknown". None is
+            the mean distance between the first samples.
+        shuffle: learn each call's samples in a random order.
+        random_state: the seed of that order and of the rounding, a whole number.
+        norm: "l1", the sum of the differences, or "lsup", the largest.
+        scale: "feature" maps each feature's range to 0..255, and "shared" one range for all.
+            None takes whole numbers from 0 to 255 as they are.
+        on: "golden", "amaranth", "verilator", "cocotb" or "serial:PORT".
+        rows, lanes: the shape of a simulated array, which changes cycles and never an answer.
+
+    Attributes:
+        quota_: the quota in use.
+    """
+
+    config_class = LvqConfig
+
+    def __init__(
+        self,
+        neurons: int | None = None,
+        *,
+        quota: int | None = None,
+        passes: int = 8,
+        min_shift: int = 2,
+        max_shift: int = 6,
+        max_field: int | None = None,
+        shuffle: bool = True,
+        random_state: int = 0,
+        norm: str = "l1",
+        scale: str | None = "feature",
+        on: Place = "golden",
+        rows: int = 4,
+        lanes: int = 16,
+    ) -> None:
+        self.neurons = neurons
+        self.quota = quota
+        self.passes = passes
+        self.min_shift = min_shift
+        self.max_shift = max_shift
+        self.max_field = max_field
+        self.shuffle = shuffle
+        self.random_state = random_state
+        self.norm = norm
+        self.scale = scale
+        self.on = on
+        self.rows = rows
+        self.lanes = lanes
+
+    @property
+    def quota_(self) -> int:
+        return self._quota(int(self.neurons or MAX_NEURONS))
+
+    def image(self, config: CoreConfig) -> Image:
+        image = super().image(config)
+        quota = self._quota(image.settings["limit"])
+        return Image({**image.settings, "quota": quota}, image.entries)
+
+    def _quota(self, limit: int) -> int:
+        if self.quota is not None:
+            return int(self.quota)
+        classes = len(self.categories_)
+        earned = max(MIN_QUOTA, int(self.state_["samples"]) // (SAMPLES_PER_NEURON * classes))
+        share = max(1, limit // classes)
+        return share if self.neurons else min(earned, share)
+
+    def _check_parameters(self) -> None:
+        super()._check_parameters()
+        self._check_whole("quota", 1, MAX_NEURONS, optional=True)
+        self._check_whole("min_shift", 0, MAX_SHIFT)
+        self._check_whole("max_shift", self.min_shift, MAX_SHIFT)
+        self._check_whole("max_field", 0, MAX_FIELD, optional=True)
+        self._check_whole("random_state", 0, 2**32 - 1)
+        self._check_choice("shuffle", False, True)
+        self._check_choice("norm", "l1", "lsup")
+
+    def _check_state(self) -> None:
+        super()._check_state()
+        check_range("usual_field", self.state_["usual_field"].tolist(), 0, MAX_FIELD)
+        check_range("noise", self.state_["noise"].tolist(), 1, PERIOD)
+        check_range("samples", self.state_["samples"].tolist(), 0, 2**62)
+
+    def _blank_state(self, vectors: Bytes, categories: Integers) -> State:
+        return super()._blank_state(vectors, categories) | {
+            "usual_field": np.array(spacing(vectors, categories, self.norm).mean),
+            "noise": np.array(np.random.default_rng(self.random_state).integers(PERIOD) + 1),
+            "samples": np.array(0),
+        }
+
+    def _learn(self, X: Features, categories: Integers) -> None:
+        samples = int(self.state_["samples"]) + len(X)
+        self.state_ = self.state_ | {"samples": np.array(samples)}
+        if self.shuffle:
+            order = np.random.default_rng([self.random_state, samples]).permutation(len(X))
+            X, categories = X[order], categories[order]
+        super()._learn(X, categories)
+
+    def _passes(self) -> Sequence[Mapping[str, int]]:
+        """Each shift has an equal part of the passes."""
+        shifts = range(self.min_shift, self.max_shift + 1)
+        middles = range(1, 2 * self.passes, 2)
+        return [{"shift": shifts[len(shifts) * at // (2 * self.passes)]} for at in middles]
+
+    def _array(self, **common: Any) -> Lvq:
+        return Lvq(
+            min_field=0,
+            max_field=int(self.state_["usual_field"] if self.max_field is None else self.max_field),
+            quota=self.quota_,
+            noise=int(self.state_["noise"]),
+            **common,
+        )
+
+    def _rule_settings(self) -> dict[str, int]:
+        # A core that learns on without this estimator has one pass, and so the middle shift.
+        shift = (self.min_shift + self.max_shift + 1) // 2
+        return {"shift": shift, "seed": int(self.state_["noise"])}
+
+    def _state_of_golden(self, golden: Array) -> State:
+        return super()._state_of_golden(golden) | {"noise": np.array(cast(Lvq, golden).noise)}
+
+    def _state_of_core(self, driver: Driver) -> State:
+        return super()._state_of_core(driver) | {"noise": np.array(*driver.get("noise"))}

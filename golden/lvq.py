@@ -1,0 +1,96 @@
+"""The LVQ rule: a few neurons a class, whose prototypes move to where the classes meet."""
+
+from dataclasses import dataclass
+from functools import cache
+from itertools import accumulate
+
+import numpy as np
+
+from .answers import IDENTIFIED, Bytes, Integers
+from .rbf import NOTHING, Array, Distances, Flags, Matches
+
+# A byte that is further than this from its target moves no faster, which tames outliers.
+MAX_GAP = 16
+# The rounding noise comes from a Galois LFSR, x^16 + x^14 + x^13 + x^11 + 1.
+TAPS, PERIOD = 0xB400, 0xFFFF
+
+
+@cache
+def _noise_cycle() -> tuple[Integers, Integers]:
+    """The LFSR's states in order, and the place of each in that order."""
+    steps = accumulate(range(PERIOD - 1), lambda s, _: s >> 1 ^ TAPS * (s & 1), initial=1)
+    states = np.fromiter(steps, np.int64)
+    places = np.zeros(PERIOD + 1, np.int64)
+    places[states] = np.arange(PERIOD)
+    return states, places
+
+
+@dataclass(kw_only=True)
+class Lvq(Array):
+    quota: int
+    shift: int = 3
+    noise: int = 1
+
+    def fires(self, distances: Distances) -> Flags:
+        return distances <= self.neurons.fields
+
+    def recognize(self, vectors: Bytes, ranks: int = 1) -> Matches:
+        """The winner takes all, so no answer is uncertain."""
+        matches = super().recognize(vectors, ranks)
+        return matches._replace(status=np.minimum(matches.status, IDENTIFIED))
+
+    def learn(self, vectors: Bytes, categories: Integers, shift: int | None = None) -> int:
+        self.shift = self.shift if shift is None else shift
+        return super().learn(vectors, categories)
+
+    def lesson(self, vector: Bytes, category: int) -> bool:
+        distances, active = self.distances(vector), self.active
+        members = (self.neurons.categories == category) & active
+        count = np.count_nonzero(members)
+        own, own_distance = self._nearest(distances, members)
+        rival, rival_distance = self._nearest(distances, active & ~members)
+
+        if not count or (rival_distance < own_distance and count < self.quota):
+            if not self.full:
+                self.commit(vector, category, self.max_field)
+                return False
+            if self._take_over(vector, category, distances, keep=self.quota if count else 1):
+                return False
+            if not count:
+                return True
+
+        window = own_distance + own_distance // 4 + own_distance // 8
+        if rival_distance < min(window, NOTHING):
+            self._move(own, vector, +1)
+            self._move(rival, vector, -1)
+        return False
+
+    def _nearest(self, distances: Distances, among: Flags) -> tuple[int, int]:
+        """The index and distance of the nearest: lowest category first, then lowest index."""
+        if not among.any():
+            return NOTHING, NOTHING
+        distances = np.where(among, distances, NOTHING)
+        (tied,) = np.nonzero(distances == distances.min())
+        index = tied[self.neurons.categories[tied].argmin()]
+        return int(index), int(distances[index])
+
+    def _take_over(self, vector: Bytes, category: int, distances: Distances, keep: int) -> bool:
+        """Reuse the nearest neuron of the lowest category that has more than `keep`, if any has."""
+        neurons, active = self.neurons, self.active
+        (donors,) = np.nonzero(np.bincount(neurons.categories[active]) > keep)
+        if not len(donors):
+            return False
+        index, _ = self._nearest(distances, (neurons.categories == donors[0]) & active)
+        neurons.prototypes[index], neurons.categories[index] = vector, category
+        neurons.fields[index] = self.max_field
+        return True
+
+    def _move(self, index: int, target: Bytes, direction: int) -> None:
+        """Step towards `target` or away. The noise makes a fraction of a step count on average."""
+        states, places = _noise_cycle()
+        noise = states.take(places[self.noise] + np.arange(len(target) + 1), mode="wrap")
+        self.noise = int(noise[-1])
+        prototype = self.neurons.prototypes[index].astype(np.int64)
+        gap = np.clip(target - prototype, -MAX_GAP, MAX_GAP)
+        step = (gap + noise[:-1] % (1 << self.shift)) >> self.shift
+        self.neurons.prototypes[index] = np.clip(prototype + direction * step, 0, 255)

@@ -1,0 +1,209 @@
+"""The LVQ rule. Two scans find the nearest right and wrong neurons, and then both may move."""
+
+from dataclasses import dataclass
+from typing import ClassVar
+
+from amaranth import Module, Mux, Signal, Value, signed
+from amaranth.lib import data, wiring
+
+from ..pipeline import delayed
+from . import jobs
+from .config import ArrayConfig
+from .jobs import Action
+from .states import asking, issuing, job_cycles
+
+QUOTA_BITS, SHIFT_BITS, NOISE_BITS = 16, 3, 16
+MAX_SHIFT = (1 << SHIFT_BITS) - 1
+GAP_BITS = 4
+# From a fetched byte to its replacement.
+MOVE_CYCLES = 5
+
+
+@dataclass(frozen=True, kw_only=True)
+class LvqConfig(ArrayConfig):
+    model: ClassVar[str] = "lvq"
+    disputes: ClassVar[bool] = False
+
+    @property
+    def tally_bits(self) -> int:
+        return self.neurons.bit_length()
+
+    @property
+    def rule_settings(self) -> dict[str, int]:
+        return {"quota": QUOTA_BITS, "shift": SHIFT_BITS, "seed": NOISE_BITS}
+
+    @property
+    def rule_status(self) -> dict[str, int]:
+        return {"noise": NOISE_BITS}
+
+    @property
+    def defaults(self) -> dict[str, int]:
+        return super().defaults | {"quota": max(1, self.neurons // 16), "shift": 3, "seed": 1}
+
+    def fires(self, distance: Value, field: Value, settings: data.View) -> Value:
+        return distance <= field
+
+    def rule(self) -> wiring.Component:
+        return LvqRule(self)
+
+    def lesson_cycles(self, count: int) -> int:
+        """A lesson that moves two prototypes. Taking over a neuron adds a scan a category."""
+        moves = 2 * (self.length + self.beats + MOVE_CYCLES)
+        return 2 * self.scan_cycles(count) + moves + 3 * job_cycles(self) + 8
+
+    @property
+    def patience(self) -> int:
+        search = (self.scan_cycles(self.neurons) + job_cycles(self) + 2) << self.category_bits
+        return super().patience + self.buffers * search
+
+
+class LvqRule(wiring.Component):
+    """One lesson at a time: it is taken only when its last job has been issued."""
+
+    def __init__(self, config: LvqConfig) -> None:
+        self.config = config
+        super().__init__(jobs.rule_ports(config))
+
+    def elaborate(self, platform: object) -> Module:
+        m = Module()
+        settings, request, job = self.settings, self.requests.payload, self.jobs.payload
+        # A result is read in the state after the one that takes it.
+        match = delayed(m, self.results.payload.matches[0])
+        own = Signal.like(match, reset_less=True)
+        rival = Signal.like(match.address, reset_less=True)
+        window = delayed(m, own.distance + delayed(m, own.distance[2:] + own.distance[3:]))
+        under_quota = delayed(m, own.tally < settings.quota)
+        wrong, close, pushing = Signal(), Signal(), Signal()
+        moving = self._move(m, pushing)
+
+        # The search for a category that can spare a neuron.
+        donor = Signal.like(job.question.category)
+        unseen = Signal.like(self.room.count, reset_less=True)
+        keep = delayed(m, Mux(own.preferred, settings.quota, 1))
+
+        m.d.comb += [
+            job.buffers[0].eq(request.buffer),
+            job.question.category.eq(request.value),
+            job.question.count.same.eq(1),
+            job.address.eq(Mux(pushing, rival, own.address)),
+        ]
+        jobs.new_record(m, job.record, settings, request.value, settings.max_field)
+
+        with m.FSM():
+            with m.State("idle"):
+                m.d.comb += self.idle.eq(1)
+                with m.If(self.requests.valid):
+                    m.next = "scan for own"
+
+            with issuing(m, self, "scan for own", then="scan for rival"):
+                m.d.comb += job.question.prefer.same.eq(1)
+
+            # Both scans are under way before the first result is taken.
+            with asking(m, self, "scan for rival", then="own"):
+                m.d.comb += job.question.prefer.other.eq(1)
+
+            with m.State("own"):
+                m.d.sync += own.eq(match), pushing.eq(0), donor.eq(1), unseen.eq(self.room.count)
+                m.next = "window"
+
+            # The second result waits until `window` has caught up with the first.
+            with m.State("window"):
+                m.next = "second result"
+
+            with m.State("second result"):
+                m.d.comb += self.results.ready.eq(1)
+                with m.If(self.results.valid):
+                    m.next = "rival"
+
+            with m.State("rival"):
+                m.d.sync += [
+                    rival.eq(match.address),
+                    wrong.eq(~own.preferred | (match.preferred & (match.distance < own.distance))),
+                    close.eq(own.preferred & match.preferred & (match.distance < window)),
+                ]
+                m.next = "decide"
+
+            with m.State("decide"):
+                with m.If(~wrong | (own.preferred & ~under_quota)):
+                    m.next = "adjust"
+                with m.Elif(self.room.full):
+                    m.next = "canvass"
+                with m.Else():
+                    m.next = "commit"
+
+            with issuing(m, self, "commit", then="done"):
+                m.d.comb += job.action.eq(Action.APPEND)
+
+            with asking(m, self, "canvass", then="canvassed"):
+                m.d.comb += job.question.category.eq(donor), job.question.prefer.same.eq(1)
+
+            with m.State("canvassed"):
+                m.d.sync += donor.eq(donor + 1), unseen.eq(unseen - match.tally)
+                with m.If(match.tally > keep):
+                    m.d.sync += rival.eq(match.address), pushing.eq(1)
+                    m.next = "take over"
+                with m.Elif((unseen == match.tally) | donor.all()):
+                    m.d.comb += self.missed.eq(~own.preferred)
+                    m.next = "adjust"
+                with m.Else():
+                    m.next = "canvass"
+
+            with issuing(m, self, "take over", then="done"):
+                m.d.comb += job.action.eq(Action.STORE)
+
+            with m.State("adjust"):
+                m.next = "done"
+                with m.If(close):
+                    m.next = "fetch"
+
+            with asking(m, self, "fetch", then="move"):
+                m.d.comb += job.action.eq(Action.FETCH)
+
+            with m.State("move"), m.If(~moving):
+                m.next = "store"
+
+            with issuing(m, self, "store", then="stored"):
+                m.d.comb += [
+                    job.action.eq(Action.STORE),
+                    job.buffers[0].eq(jobs.spare(request.buffer)),
+                    job.record.eq(self.record),
+                ]
+
+            with m.State("stored"):
+                m.d.sync += pushing.eq(1)
+                m.next = "fetch"
+                with m.If(pushing):
+                    m.next = "done"
+
+            with m.State("done"):
+                m.d.comb += self.requests.ready.eq(1)
+                m.next = "idle"
+        return m
+
+    def _move(self, m: Module, pushing: Value) -> Value:
+        """Rewrite each fetched byte a step towards the lesson's, or away. High while under way."""
+        fetched, shift, noise = self.fetched, self.settings.shift, self.status.noise
+        valid = Signal(MOVE_CYCLES)
+        m.d.sync += valid.eq(valid << 1 | fetched.valid)
+
+        gap = delayed(m, fetched.vector - fetched.prototype)
+        small = gap[GAP_BITS:].all() | ~gap[GAP_BITS:].any()
+        clamped = Signal(signed(GAP_BITS + 2))
+        m.d.comb += clamped.eq(Mux(small, gap, Mux(gap[-1], -1 << GAP_BITS, 1 << GAP_BITS)))
+        fraction = delayed(m, ~(-1 << shift)[:MAX_SHIFT])
+        dithered = delayed(m, clamped + (noise & fraction)[:MAX_SHIFT])
+        step = delayed(m, (dithered >> shift)[: len(clamped)].as_signed())
+        moved = Signal(signed(10), reset_less=True)
+        flipped = (step ^ pushing.replicate(len(step))).as_unsigned()[: len(step)].as_signed()
+        m.d.sync += moved.eq(delayed(m, fetched.prototype, 3) + flipped + pushing)
+        m.d.sync += self.rewrite.payload.eq(Mux(moved[9], 0, Mux(moved[8], 255, moved)))
+        m.d.comb += self.rewrite.valid.eq(valid[-1])
+
+        # A Galois LFSR, x^16 + x^14 + x^13 + x^11 + 1. It steps once a byte, whatever the shape.
+        with m.If(valid[0]):
+            m.d.sync += noise.eq(noise[1:] ^ Mux(noise[0], 0xB400, 0))
+        seeded = Signal()
+        m.d.sync += seeded.eq(1)
+        with m.If(self.written.seed | ~seeded):
+            m.d.sync += noise.eq(self.settings.seed)
+        return valid.any()
