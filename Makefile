@@ -20,6 +20,10 @@ lint: .venv/test.stamp
 	@cd build/typed/gatelearn && ln -s ../../../gatelearn/* $(addprefix ../../../,$(FOLDERS)) .
 	$(BIN)/mypy
 
+faults: .venv/test.stamp
+	$(BIN)/gatelearn setup
+	$(BIN)/pytest -m long -n auto -v tests/faults
+
 clean:
 	rm -rf .venv build *.egg-info .mypy_cache .pytest_cache .ruff_cache .hypothesis
 

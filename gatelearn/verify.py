@@ -63,7 +63,7 @@ def answers(
     with watching.watch():
         expected = _twin(model, "golden")._answers(vectors, ranks)
     wrong = [(found[name] != expected[name]).reshape(len(vectors), -1) for name in expected]
-    if len(samples := np.flatnonzero(np.any(wrong, axis=(0, 2)))):
+    if len(samples := np.flatnonzero(np.hstack(wrong).any(axis=1))):
         rtl, golden = (
             ", ".join(f"{name} {side[name][samples[0]]}" for name in expected)
             for side in (found, expected)

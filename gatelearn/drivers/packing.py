@@ -1,43 +1,62 @@
-"""Amaranth layouts as arrays of words, one row a value."""
+"""Amaranth layouts as arrays of words, one row a value and the low word first."""
 
 from collections.abc import Mapping
 
 import numpy as np
 from amaranth import Shape
 from amaranth.lib import data
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, NDArray
 
 from gatelearn.golden.answers import Bytes, Integers
 from gatelearn.hdl.protocol import WORD_BITS, WORD_BYTES, Words, words_for
 
+WORD_MASK = (1 << WORD_BITS) - 1
+
+
+def _elements(field: data.Field) -> tuple[Shape, NDArray[np.int64], NDArray[np.int64]]:
+    """The shape of a field's elements, then the word that each starts in, and the bit."""
+    if isinstance(field.shape, data.ArrayLayout):
+        shape = Shape.cast(field.shape.elem_shape)
+        offsets = field.offset + shape.width * np.arange(field.shape.length)
+        return shape, *np.divmod(offsets, WORD_BITS)
+    return Shape.cast(field.shape), *np.divmod(field.offset, WORD_BITS)
+
 
 def pack(layout: data.StructLayout, fields: Mapping[str, ArrayLike]) -> Words:
-    """Layouts of up to 64 bits, low word first. Names that the layout lacks are ignored."""
-    bits = np.zeros(1, np.uint64)
+    """An array field has its elements on its last axis. Names that the layout lacks are ignored."""
+    words = [np.zeros(1, np.int64)] * (words_for(layout.size) + 1)
     for name, field in layout:
         if name in fields:
-            value = np.asarray(fields[name]).astype(np.uint64) & ((1 << field.width) - 1)
-            bits = bits | value << field.offset
-    words = [bits >> WORD_BITS * index for index in range(words_for(layout.size))]
-    return np.stack(words, axis=-1).astype(np.uint32)
+            shape, starts, bits = _elements(field)
+            values = np.asarray(fields[name], np.int64) & (1 << shape.width) - 1
+            for index in np.ndindex(np.shape(starts)):
+                start, shifted = starts[index], values[..., *index] << bits[index]
+                words[start] = words[start] | shifted & WORD_MASK
+                words[start + 1] = words[start + 1] | shifted >> WORD_BITS
+    return np.stack(np.broadcast_arrays(*words)[:-1], axis=-1).astype(np.uint32)
 
 
 def unpack(layout: data.StructLayout, words: Words) -> dict[str, Integers]:
-    """The inverse of `pack`, along the last axis."""
-    bits = sum(words[..., i].astype(np.uint64) << WORD_BITS * i for i in range(words.shape[-1]))
+    """The inverse of `pack`."""
+    # Each word with the next above it, since an element may straddle two.
+    pairs = words.astype(np.int64)
+    pairs[..., :-1] |= pairs[..., 1:] << WORD_BITS
     fields = {}
     for name, field in layout:
-        value = np.asarray(bits >> field.offset & (1 << field.width) - 1).astype(np.int64)
-        if Shape.cast(field.shape).signed:
-            value -= value >> field.width - 1 << field.width
-        fields[str(name)] = value
+        shape, starts, bits = _elements(field)
+        values = pairs[..., starts] >> bits & (1 << shape.width) - 1
+        if shape.signed:
+            values -= values >> shape.width - 1 << shape.width
+        fields[str(name)] = values
     return fields
 
 
 def pack_bytes(vectors: Bytes) -> Words:
     """Four bytes a word, the first in the low bits, and zeros after the last."""
-    padded = np.pad(vectors, ((0, 0), (0, -vectors.shape[1] % WORD_BYTES)))
-    return np.ascontiguousarray(padded).view("<u4")
+    count, length = vectors.shape
+    padded = np.zeros((count, length + -length % WORD_BYTES), np.uint8)
+    padded[:, :length] = vectors
+    return padded.view("<u4")
 
 
 def unpack_bytes(words: Words, length: int) -> Bytes:

@@ -12,6 +12,7 @@ from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, validate_data
 
+from gatelearn import MODELS
 from gatelearn.golden.answers import Integers
 from gatelearn.hdl.config import check_range
 
@@ -32,11 +33,13 @@ class Classifier(ClassifierMixin, BaseEstimator, ABC):
         categories_: the labels in the order of their categories, 1, 2 and so on.
         state_: the learnt arrays, by name.
         front_end_: how audio becomes this model's features, if it learnt from speech.
+        table_: which columns were which, if it learnt from a table on the command line.
     """
 
     state_: State
     categories_: Labels
     front_end_: dict[str, Any] | None
+    table_: dict[str, Any] | None
 
     @abstractmethod
     def _check_parameters(self) -> None:
@@ -55,6 +58,11 @@ class Classifier(ClassifierMixin, BaseEstimator, ABC):
 
     def _check_state(self) -> None:
         """Raise ValueError if a `state_` that came from a file makes no sense."""
+
+    @classmethod
+    def name(cls) -> str:
+        """What the command line and model files call this model."""
+        return next(c.__name__.lower() for c in cls.__mro__ if c.__name__ in MODELS)
 
     def fit(self, X: ArrayLike, y: ArrayLike) -> Self:
         """Forget everything, then learn the samples in order."""
@@ -88,7 +96,7 @@ class Classifier(ClassifierMixin, BaseEstimator, ABC):
             features, labels = validate_data(self, X, y, reset=forget)
             check_classification_targets(labels)
             if forget:
-                self.categories_, self.front_end_ = labels[:0].copy(), None
+                self.categories_, self.front_end_, self.table_ = labels[:0].copy(), None, None
             if classes is not None:
                 self._categories(np.asarray(classes))
             categories = self._categories(labels)

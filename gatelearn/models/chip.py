@@ -4,6 +4,7 @@ from abc import abstractmethod
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
@@ -65,7 +66,6 @@ class ChipClassifier(Classifier):
     scale: str | None
     on: links.Place
     scale_: scale.Scale | None
-    _run: _Run
 
     @abstractmethod
     def _blank_state(self, vectors: Bytes, categories: Integers) -> State:
@@ -100,6 +100,14 @@ class ChipClassifier(Classifier):
     def _report_missed(self, lessons: int) -> None:
         """Hear how many lessons of the last pass found the core full."""
 
+    def _best_only(self, answers: dict[str, Integers]) -> dict[str, Integers]:
+        """The answers without the axis of ranks that a core's have."""
+        return {name: values.reshape(len(values)) for name, values in answers.items()}
+
+    @cached_property
+    def _run(self) -> _Run:
+        return _Run()
+
     @property
     def cycles_(self) -> int | None:
         """The clock cycles that the core spent on the last call's vectors; None on golden."""
@@ -124,7 +132,7 @@ class ChipClassifier(Classifier):
         if X.shape[1] > MAX_LENGTH:
             raise ValueError(f"a vector has at most {MAX_LENGTH} features, not {X.shape[1]:,}")
         self.scale_ = scale.Scale.of(X, self.scale) if self.scale else None
-        self._run = _Run(getattr(self, "_run", _Run()).connection)
+        self._run = _Run(self._run.connection)
         self.state_ = self._blank_state(self._scaled(X), categories)
 
     def _learn(self, X: Features, categories: Integers) -> None:
@@ -177,7 +185,7 @@ class ChipClassifier(Classifier):
                 ]
         answers = {name: np.concatenate([part[name] for part in parts]) for name in parts[0]}
         if ranks is None:
-            answers = {name: values.reshape(len(vectors)) for name, values in answers.items()}
+            answers = self._best_only(answers)
         if watching.current().check:
             verify.answers(self, vectors, ranks, answers)
         return answers

@@ -62,6 +62,7 @@ class ArrayClassifier(ChipClassifier):
     passes: int
     rows: int
     lanes: int
+    missed_ = 0
 
     @abstractmethod
     def _array(self, **common: Any) -> Array:

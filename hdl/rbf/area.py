@@ -3,16 +3,12 @@
 from collections.abc import Iterator
 from typing import Any
 
-from ..config import Area, Family
+from ..config import Area
+from ..memory import ram_area
 from ..pipeline import ceil_div
 from .geometry import Geometry
-from .storage import SPRAM_BITS, SPRAM_DEPTH, in_lut_ram
+from .prototypes import SPRAM_BITS, SPRAM_DEPTH
 
-# The width and depth of a block RAM in each of its modes.
-BLOCK_MODES = {
-    "ice40": [(16, 256), (8, 512), (4, 1024), (2, 2048)],
-    "ecp5": [(36, 512), (18, 1024), (9, 2048), (4, 4096), (2, 8192), (1, 16_384)],
-}
 # LUTs for the control, for a row, for a lane of a row, and for each query at those two.
 # They are fitted to builds of ZISC, and rounded up.
 LUTS = {
@@ -20,13 +16,6 @@ LUTS = {
     "ecp5": {"control": 1500, "row": 200, "lane": 6, "judge": 130, "tree": 30},
 }
 MAX_SHAPE_ROWS = 64
-
-
-def _memory(family: Family, width: int, depth: int) -> Area:
-    if in_lut_ram(family, depth):
-        return Area(6 * ceil_div(width, 4), 0)
-    modes = BLOCK_MODES[family]
-    return Area(0, min(ceil_div(width, w) * ceil_div(depth, d) for w, d in modes))
 
 
 def estimate(geometry: Geometry, places: int) -> Area:
@@ -40,11 +29,11 @@ def estimate(geometry: Geometry, places: int) -> Area:
     results = places * queries * geometry.match.size * (2 if family == "ice40" else 0.2)
     logic = Area(round(cost["control"] + rows * row + results), 0)
 
-    prototypes = _memory(family, 8 * lanes, geometry.beats * geometry.slots)
+    prototypes = ram_area(family, 8 * lanes, geometry.beats * geometry.slots)
     if geometry.spram:
         prototypes = Area(0, 0, ceil_div(8 * lanes, SPRAM_BITS))
-    records = _memory(family, geometry.record.size, geometry.slots)
-    vectors = _memory(family, 8 * lanes, geometry.buffers * geometry.beats)
+    records = ram_area(family, geometry.record.size, geometry.slots)
+    vectors = ram_area(family, 8 * lanes, geometry.buffers * geometry.beats)
     parts = [logic, *[prototypes, records] * rows, *[vectors] * queries]
     return Area(*map(sum, zip(*parts, strict=True)))
 

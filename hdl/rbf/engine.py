@@ -121,7 +121,8 @@ class Engine(wiring.Component):
                 answer.degenerate.eq(match.degenerate),
             ]
         with m.If(match.preferred):
-            m.d.comb += answer.status.eq(Mux(match.disputed, Status.UNCERTAIN, Status.IDENTIFIED))
+            disputed = match.disputed & geometry.disputes
+            m.d.comb += answer.status.eq(Mux(disputed, Status.UNCERTAIN, Status.IDENTIFIED))
 
         with m.If(sending):
             m.d.comb += self.replies.valid.eq(1)

@@ -35,8 +35,8 @@ class Geometry(CoreConfig):
         spram: keep the prototypes in the iCE40 UltraPlus's single-port RAMs.
     """
 
-    # How many bits the tally of a scan has. It saturates.
-    tally_bits: ClassVar[int] = 1
+    # False if only the nearest neuron fires, so that no answer is uncertain.
+    disputes: ClassVar[bool] = True
 
     neurons: int
     rows: int = 4
@@ -64,6 +64,11 @@ class Geometry(CoreConfig):
     def shrunk(self, distance: Value, field: Value, min_field: Value) -> tuple[Value, Value]:
         """The new field of a neuron that fired wrongly, and whether it becomes degenerate."""
         return field, Value.cast(0)
+
+    @property
+    def tally_bits(self) -> int:
+        """The width of a scan's tally, which saturates."""
+        return 1
 
     @property
     def rule_settings(self) -> dict[str, int]:

@@ -6,12 +6,13 @@ from amaranth import Cat, Module, Mux, Signal, Value
 from amaranth.lib import data, wiring
 from amaranth.lib.wiring import In, Out
 
+from ..memory import ram
 from ..pipeline import delayed
 from . import jobs
 from .distance import Distance
 from .geometry import Geometry
+from .prototypes import Prototypes
 from .ranking import better_of
-from .storage import Prototypes, ram
 
 # Cycles from an address to its word in a register: block RAM is too slow to feed logic.
 READ_CYCLES = 2

@@ -4,9 +4,9 @@ from amaranth import Cat, Module, Mux, Signal
 from amaranth.lib import data, stream, wiring
 from amaranth.lib.wiring import In, Out
 
+from ..memory import ram
 from ..pipeline import ceil_div, delayed
 from .geometry import Geometry
-from .storage import ram
 
 
 def filler(geometry: Geometry, size: int) -> wiring.Signature:
