@@ -1,0 +1,1 @@
+"""Our cores beside the chips, this host and a soft processor."""

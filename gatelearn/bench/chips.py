@@ -1,0 +1,20 @@
+"""The commercial chips, by their manuals' cycle counts on the parallel bus."""
+
+from typing import NamedTuple
+
+
+class Chip(NamedTuple):
+    name: str
+    neurons: int
+    clock_mhz: float
+
+    def cycles_per_match(self, length: int) -> int:
+        """At its best: the vector is identified, so reading its category takes 3 cycles, not 19."""
+        return length + 23
+
+    def cycles_per_learn(self, length: int) -> int:
+        return length + 21
+
+
+CM1K = Chip("CM1K", 1024, 27)
+NM500 = Chip("NM500", 576, 35)
