@@ -1,4 +1,4 @@
-"""States that give the datapath a job, for the FSM of a rule. The block's body describes the job."""
+"""States for a rule's FSM that give the datapath a job. The block's body describes the job."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
