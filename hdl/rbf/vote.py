@@ -4,9 +4,9 @@ from amaranth import Module, Mux, Signal, signed
 from amaranth.lib import data, stream, wiring
 from amaranth.lib.wiring import In, Out
 
+from ..memory import ram
 from ..pipeline import delayed
 from .geometry import Geometry
-from .storage import ram
 
 # From a sweep's last address until its sum has settled.
 SETTLE_CYCLES = 4
