@@ -30,7 +30,8 @@ def to_verilog(design: Elaboratable, name: str, passes: str = "", clear: bool = 
     With `clear=False`, memories that start as all zeros are left for the simulator to clear.
     """
     # A full `proc` leaves no `always @*`. Yosys writes some that read nothing, and so never run.
-    script = f"read_rtlil design.il; proc -norom; {passes}; memory_collect; write_verilog -norename design.v"
+    lower = f"proc -norom; {passes}; memory_collect"
+    script = f"read_rtlil design.il; {lower}; write_verilog design.v"
     with tempfile.TemporaryDirectory() as scratch:
         folder = Path(scratch)
         (folder / "design.il").write_text(_to_rtlil(design, name, clear))

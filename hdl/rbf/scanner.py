@@ -1,9 +1,10 @@
 """Turns jobs into one step a clock, and keeps count of the neurons."""
 
-from amaranth import Module, Mux, Signal
+from amaranth import Module, Mux, Signal, Value
 from amaranth.lib import data, stream, wiring
 from amaranth.lib.wiring import In, Out
 
+from ..pipeline import delayed
 from . import jobs, row
 from .geometry import Geometry
 from .jobs import Action, Part
@@ -55,76 +56,90 @@ class Scanner(wiring.Component):
     def elaborate(self, platform: object) -> Module:
         m = Module()
         geometry = self.geometry
-        # A job, with its first slot as `address`, and the extent of its scan.
-        planned = data.StructLayout(
-            {
-                "job": jobs.job(geometry),
-                "last_slot": range(geometry.slots),
-                "last_rows": range(geometry.rows + 1),
-            }
-        )
-        queued, queue = Signal(), Signal(planned, reset_less=True)
+        queued, queue = Signal(), Signal(jobs.job(geometry), reset_less=True)
         m.d.comb += self.jobs.ready.eq(~queued)
-        self._plan(m, queued, queue)
+        with m.If(~queued):
+            m.d.sync += queued.eq(self.jobs.valid), queue.eq(self.jobs.payload)
+        just_queued = delayed(m, self.jobs.valid & ~queued, reset=True)
+        self._count(m, just_queued & (queue.action == Action.APPEND))
 
-        running, plan = Signal(), Signal(planned, reset_less=True)
-        job = plan.job
-        scanning, fetching, storing = Signal(), Signal(), Signal()
+        running, job = Signal(), Signal.like(queue, reset_less=True)
+        fetching, storing, gives_result = Signal(), Signal(), Signal()
+        slot, end_slot = job.address.slot, Signal.like(job.address.slot)
         beat, lane = Signal(range(geometry.beats)), Signal(range(geometry.lanes))
         offset = Signal.like(self.step.access.address)
-        last_beat = beat == geometry.beats - 1
-        last_slot = job.address.slot == plan.last_slot
-        last_lane = lane == Mux(
-            last_beat, (geometry.length - 1) % geometry.lanes, geometry.lanes - 1
-        )
-        beat_ends = ~fetching | last_lane
-        ends = beat_ends & last_beat & last_slot
-        final = ends & ~storing & (job.part != Part.BODY)
-        stepping = Signal()
+        last_beat, last_slot = beat == geometry.beats - 1, slot == end_slot
+        end_lane = Mux(last_beat, (geometry.length - 1) % geometry.lanes, geometry.lanes - 1)
+        beat_ends = ~fetching | (lane == end_lane)
+        ends, stepping, writing = beat_ends & last_beat & last_slot, Signal(), running & storing
+        waits = (fetching & self.hold) | (ends & gives_result & ~self.may_finish)
         m.d.comb += [
-            stepping.eq(running & ~(fetching & self.hold) & (~final | self.may_finish)),
-            self.finishing.eq(stepping & final),
+            stepping.eq(running & ~waits),
+            self.finishing.eq(stepping & ends & gives_result),
             self.asked.eq(stepping & fetching),
+            self.busy.eq(queued | running),
         ]
-
-        with m.If(stepping):
+        with m.If(self.asked):
             m.d.sync += lane.eq(Mux(beat_ends, 0, lane + 1))
-            with m.If(beat_ends):
-                m.d.sync += beat.eq(Mux(last_beat, 0, beat + 1))
-                m.d.sync += offset.eq(Mux(last_beat, 0, offset + geometry.slots))
-            with m.If(beat_ends & last_beat):
-                m.d.sync += job.address.slot.eq(job.address.slot + 1)
+        with m.If(stepping & beat_ends):
+            m.d.sync += beat.eq(Mux(last_beat, 0, beat + 1))
+            m.d.sync += offset.eq(Mux(last_beat, 0, offset + geometry.slots))
+            with m.If(last_beat):
+                m.d.sync += slot.eq(slot + 1)
+
+        # The last slot in use, how many of its rows are, and the address after them.
+        last = divmod(max(self.initial_count - 1, 0), geometry.rows)
+        top = Signal.like(slot, init=last[0])
+        top_rows = Signal(range(geometry.rows + 1), init=min(self.initial_count, last[1] + 1))
+        free, wraps = Signal(geometry.address), top_rows == geometry.rows
+        m.d.sync += free.slot.eq(top + wraps), free.row.eq(Mux(wraps, 0, top_rows))
+        with m.If(writing & (job.action == Action.APPEND)):
+            m.d.sync += top.eq(slot), top_rows.eq(job.address.row + 1)
+        with m.If(self.forget):
+            m.d.sync += top.eq(0), top_rows.eq(0)
+        m.d.comb += self.room.long.eq(delayed(m, top >= WRITE_TO_READ))
 
         # The record of a store stands still until its step has caught up with it.
-        record_in_use = Signal()
-        resting = Signal(WRITE_TO_READ - 2)
-        m.d.sync += resting.eq(Mux(running & storing, -1, resting >> 1))
+        record_in_use, resting = Signal(), Signal(WRITE_TO_READ - 2)
+        m.d.sync += resting.eq(Mux(writing, -1, resting >> 1))
         with m.If(self.stored):
             m.d.sync += record_in_use.eq(0)
-        stores = queue.job.action.as_value().matches(Action.STORE, Action.APPEND)
+        with m.If(writing):
+            m.d.sync += self.record.eq(job.record), record_in_use.eq(1)
+
+        stores = queue.action.as_value().matches(Action.STORE, Action.APPEND)
+        starts = queued & ~writing & ~resting[0] & ~(stores & record_in_use)
+        tail = Signal.like(top)
         with m.If(~running | (stepping & ends)):
-            starts = queued & ~(running & storing) & ~resting[0] & ~(stores & record_in_use)
             m.d.sync += [
                 running.eq(starts),
-                plan.eq(queue),
-                scanning.eq(queue.job.action == Action.SCAN),
-                fetching.eq(queue.job.action == Action.FETCH),
+                job.eq(queue),
+                end_slot.eq(queue.address.slot),
+                fetching.eq(queue.action == Action.FETCH),
                 storing.eq(stores),
+                gives_result.eq(~stores),
             ]
             with m.If(starts):
                 m.d.sync += queued.eq(0)
-        with m.If(running & storing):
-            m.d.sync += self.record.eq(job.record), record_in_use.eq(1)
+            with m.If(queue.action == Action.APPEND):
+                m.d.sync += job.address.eq(free), end_slot.eq(free.slot)
+            with m.If(queue.action == Action.SCAN):
+                m.d.sync += slot.eq(Mux(queue.part == Part.TAIL, tail, 0)), end_slot.eq(top)
+                with m.If(queue.part == Part.BODY):
+                    m.d.sync += end_slot.eq(top - 1), gives_result.eq(0)
+        scanning = job.action == Action.SCAN
+        with m.If(queued & (queue.action == Action.SCAN) & (queue.part == Part.BODY)):
+            m.d.sync += tail.eq(top)
 
         out = self.step
         m.d.sync += [
-            out.access.address.eq(job.address.slot + offset),
-            out.access.write.eq(running & storing),
+            out.access.address.eq(slot + offset),
+            out.access.write.eq(writing),
             out.access.row.eq(job.address.row),
             out.access.lane.eq(lane),
             out.visit.first.eq(beat == 0),
             out.visit.occupied.eq(0),
-            out.visit.store.eq(running & storing & last_beat),
+            out.visit.store.eq(writing & last_beat),
             out.visit.address.eq(job.address),
             out.visit.question.eq(job.question),
             out.buffers.eq(job.buffers),
@@ -134,50 +149,19 @@ class Scanner(wiring.Component):
             out.final.eq(self.finishing),
         ]
         with m.If(stepping & scanning & last_beat):
-            m.d.sync += out.visit.occupied.eq(Mux(last_slot, plan.last_rows, geometry.rows))
-        m.d.comb += self.busy.eq(queued | running)
+            m.d.sync += out.visit.occupied.eq(Mux(slot == top, top_rows, geometry.rows))
         return m
 
-    def _plan(self, m: Module, queued: Signal, queue: data.View) -> None:
-        """Take a job into the queue, and settle which neurons it covers."""
-        geometry, room, job = self.geometry, self.room, self.jobs.payload
-        top_slot, top_row = divmod(max(self.initial_count - 1, 0), geometry.rows)
+    def _count(self, m: Module, appends: Value) -> None:
+        """Count a neuron when its job is taken, so that a rule never has to wait for it."""
+        neurons, room = self.geometry.neurons, self.room
         count = Signal.like(room.count, init=self.initial_count)
-        # The last slot in use, and how many of its rows are.
-        top = Signal(range(geometry.slots), init=top_slot)
-        top_rows = Signal(range(geometry.rows + 1), init=min(self.initial_count, top_row + 1))
-        tail = Signal.like(top)
-
-        m.d.comb += room.count.eq(count)
-        limit = Signal.like(count)
-        m.d.sync += limit.eq(Mux(self.limit < geometry.neurons, self.limit, geometry.neurons))
-        before_limit = Signal.like(count)
-        m.d.sync += before_limit.eq(limit - 1)
-        full, one_left, long = Signal(), Signal(), Signal()
-        m.d.sync += [
-            full.eq(count >= limit),
-            one_left.eq(count == before_limit),
-            long.eq(top >= WRITE_TO_READ),
-        ]
-        m.d.comb += room.full.eq(full), room.one_left.eq(one_left), room.long.eq(long)
-
-        wraps = top_rows == geometry.rows
-        free = Signal(geometry.address)
-        m.d.sync += free.slot.eq(top + wraps), free.row.eq(Mux(wraps, 0, top_rows))
-
-        with m.If(~queued):
-            m.d.sync += queued.eq(self.jobs.valid), queue.job.eq(job)
-            m.d.sync += queue.last_slot.eq(job.address.slot), queue.last_rows.eq(top_rows)
-            with m.If(job.action == Action.APPEND):
-                m.d.sync += queue.job.address.eq(free), queue.last_slot.eq(free.slot)
-                with m.If(self.jobs.valid):
-                    m.d.sync += count.eq(count + 1), top.eq(free.slot), top_rows.eq(free.row + 1)
-            with m.If(job.action == Action.SCAN):
-                m.d.sync += queue.job.address.slot.eq(Mux(job.part == Part.TAIL, tail, 0))
-                m.d.sync += queue.last_slot.eq(top)
-                with m.If(job.part == Part.BODY):
-                    m.d.sync += queue.last_slot.eq(top - 1), queue.last_rows.eq(geometry.rows)
-                    with m.If(self.jobs.valid):
-                        m.d.sync += tail.eq(top)
+        with m.If(appends):
+            m.d.sync += count.eq(count + 1)
         with m.If(self.forget):
-            m.d.sync += count.eq(0), top.eq(0), top_rows.eq(0)
+            m.d.sync += count.eq(0)
+
+        limit = delayed(m, Mux(self.limit < neurons, self.limit, neurons)[: len(count)])
+        one_left = delayed(m, count == delayed(m, (limit - 1)[: len(count)]))
+        full = delayed(m, (count >= limit) | (appends & one_left))
+        m.d.comb += room.count.eq(count), room.full.eq(full), room.one_left.eq(one_left)
