@@ -4,6 +4,7 @@ import pkgutil
 import runpy
 from dataclasses import dataclass
 from functools import cached_property
+from inspect import isabstract, isclass
 from typing import NamedTuple
 
 from amaranth.build import Platform
@@ -19,18 +20,19 @@ class Device(NamedTuple):
     # Fuller than this, a design routes slowly and its clock suffers.
     lut_budget: int
     clock_mhz: float
+    spi_clock_mhz: float = 50  # of the stand-in for the chips
 
 
 # By the end of the part's name. The 12F is held to its rating, though nextpnr offers a 25F.
 DEVICES = {
-    "UP5K": Device("ice40", Area(5_280, 30, 4), 4_900, 42),
+    "UP5K": Device("ice40", Area(5_280, 30, 4), 4_900, 42, 24),
     "HX8K": Device("ice40", Area(7_680, 32), 7_000, 81),
     "LP8K": Device("ice40", Area(7_680, 32), 7_000, 54),
     "HX4K": Device("ice40", Area(3_520, 20), 3_520, 81),
-    "12F": Device("ecp5", Area(12_000, 32), 12_000, 100),
-    "25F": Device("ecp5", Area(24_288, 56), 20_500, 100),
-    "45F": Device("ecp5", Area(43_848, 108), 32_000, 100),
-    "85F": Device("ecp5", Area(83_640, 208), 45_000, 90),
+    "12F": Device("ecp5", Area(12_000, 32), 12_000, 120),
+    "25F": Device("ecp5", Area(24_288, 56), 20_500, 120),
+    "45F": Device("ecp5", Area(43_848, 108), 32_000, 120),
+    "85F": Device("ecp5", Area(83_640, 208), 45_000, 100),
 }
 
 
@@ -57,7 +59,7 @@ class Board:
                 platform = pkgutil.resolve_name(self.platform_class)
         except (ImportError, AttributeError, KeyError, ValueError) as error:
             raise ValueError(f"cannot load the platform {self.platform_class}: {error}") from None
-        if not (isinstance(platform, type) and issubclass(platform, Platform)):
+        if not isclass(platform) or not issubclass(platform, Platform) or isabstract(platform):
             raise ValueError(f"{self.platform_class} is not an Amaranth platform class")
         return platform()
 
