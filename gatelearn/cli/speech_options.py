@@ -21,10 +21,6 @@ Tier = Annotated[str | None, typer.Option(metavar="NAME", help="The TextGrid tie
 Only = Annotated[
     str | None, typer.Option(metavar="LABELS", help="Keep only these labels, as iy,aa,uw.")
 ]
-Settings = Annotated[
-    list[str] | None,
-    typer.Option("--set", metavar="NAME=VALUE", help="Fix a parameter; give it again for more."),
-]
 Jobs = Annotated[
     int | None, typer.Option(min=1, metavar="N", help="Processes to use. [default: every core]")
 ]

@@ -20,7 +20,7 @@ def workers(jobs: int | None = None, cluster: str | None = None) -> Iterator[Map
             with needing("cluster"):
                 from distributed import Client
             try:
-                stack.enter_context(Client(cluster, timeout=10))
+                stack.enter_context(Client(cluster, timeout=10))  # type: ignore[no-untyped-call]
             except (OSError, ValueError):
                 raise OSError(f"no Dask scheduler answers at {cluster}; is it running?") from None
             stack.enter_context(joblib.parallel_config(backend="dask"))
