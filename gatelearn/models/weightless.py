@@ -1,0 +1,232 @@
+"""What the DARN and NTuple estimators share."""
+
+from abc import abstractmethod
+from dataclasses import fields
+from typing import Any, ClassVar, cast
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from gatelearn.drivers.driver import Driver
+from gatelearn.drivers.weightless import from_entries, to_entries
+from gatelearn.golden.answers import Bytes, Integers
+from gatelearn.golden.weightless import Counters, Network, wire
+from gatelearn.hdl.config import CoreConfig
+from gatelearn.hdl.protocol import Image
+from gatelearn.hdl.weightless.config import MAX_CLASSES, MAX_LEVELS, WeightlessConfig
+
+from .base import Features, State
+from .chip import ChipClassifier
+
+# These change a core's size and speed, and never its answers.
+SHAPE_FIELDS = ("family", "classes", "rows", "lanes")
+SIMULATED_ROWS = 32
+# A core built with no data in sight has room for this many.
+USUAL_CLASSES = 10
+
+
+def fit_thresholds(vectors: Bytes, levels: int) -> Bytes:
+    """Each feature's quantiles. An even grid counts as data, so that few samples still serve."""
+    steps = np.linspace(0, 1, levels + 2)
+    grid = np.rint(255 * steps).astype(np.uint8)
+    quantiles = [
+        np.quantile(np.concatenate([feature, grid]), steps[1:-1], method="lower")
+        for feature in vectors.T
+    ]
+    # No byte exceeds 255, so a feature that is mostly at its top would give no bit.
+    return np.minimum(quantiles, 254).astype(np.uint8)
+
+
+class WeightlessClassifier(ChipClassifier):
+    """A subclass takes the parameters that are declared here.
+
+    Attributes:
+        counters_: by class, cell and location. Classes are in the order of `classes_`.
+        thresholds_: by feature and level; None for the binary code.
+        memory_bits_: the size of the counters in a core.
+    """
+
+    config_class: ClassVar[type[WeightlessConfig]]
+    state_row = "class"
+
+    classes: int | None
+    cell_inputs: int
+    counter_bits: int
+    encoding: str
+    levels: int
+    wiring: str
+    random_state: int
+    rows: int | None
+    lanes: int | None
+
+    @abstractmethod
+    def _network(self, **common: Any) -> Network:
+        """A blank golden model."""
+
+    @abstractmethod
+    def _rule_fields(self, length: int) -> dict[str, Any]:
+        """The fields that the rule adds to the configuration, and its usual `lanes`."""
+
+    @abstractmethod
+    def _shuffles(self) -> bool:
+        """Whether each call learns its samples in a seeded random order."""
+
+    def _rule_settings(self) -> dict[str, int]:
+        return {}
+
+    @property
+    def counters_(self) -> Counters:
+        return self.state_["counters"][np.argsort(self.categories_)]
+
+    @property
+    def thresholds_(self) -> Bytes | None:
+        return self.state_["thresholds"].copy() if "thresholds" in self.state_ else None
+
+    @property
+    def memory_bits_(self) -> int:
+        return self.state_["counters"].size * int(self.counter_bits)
+
+    def core_config(self, length: int, **shape: Any) -> WeightlessConfig:
+        self._check_parameters()
+        seen = len(getattr(self, "categories_", ()))
+        needs = {"classes": int(self.classes or seen or USUAL_CLASSES), **self._design(length)}
+        needs |= {"lanes": int(self.lanes or needs["lanes"])} | shape
+        needs.setdefault("rows", min(int(self.rows or SIMULATED_ROWS), needs["classes"]))
+        return self.config_class(**needs)
+
+    def image(self, config: CoreConfig) -> Image:
+        config = cast(WeightlessConfig, config)
+        self._check_unchanged()
+        classes = max(self.classes or 0, len(self.categories_))
+        if config.classes < classes:
+            raise ValueError(
+                f"the model does not fit: it needs {classes} classes and the core has "
+                f"{config.classes}; build one with --classes {classes}"
+            )
+        wanted = self.core_config(self.n_features_in_)
+        for name in (field.name for field in fields(config) if field.name not in SHAPE_FIELDS):
+            if getattr(config, name) != getattr(wanted, name):
+                raise ValueError(
+                    f"the model does not fit: it has {name}={getattr(wanted, name)} and the core "
+                    f"{name}={getattr(config, name)}; build a core from this model"
+                )
+        settings = {"min_classes": len(self.categories_), **self._rule_settings()}
+        return Image(settings, to_entries(config, self.state_))
+
+    def _design(self, length: int) -> dict[str, Any]:
+        """The configuration's fields. What has no effect is fixed, so that equal cores match."""
+        return {
+            "length": length,
+            "cell_inputs": int(self.cell_inputs),
+            "counter_bits": int(self.counter_bits),
+            "encoding": self.encoding,
+            "levels": self._bits_per_feature(),
+            "wiring": self.wiring,
+            "seed": int(self.random_state) if self.wiring == "shuffled" else 0,
+            **self._rule_fields(length),
+        }
+
+    def _description(self) -> NDArray[np.str_]:
+        """The parameters that give the counters their meaning."""
+        design = self._design(self.n_features_in_).items()
+        return np.array([f"{name}={value}" for name, value in design if name not in SHAPE_FIELDS])
+
+    def _check_unchanged(self) -> None:
+        for then, now in zip(self.state_["design"], self._description(), strict=True):
+            if then != now:
+                raise ValueError(f"the model was learnt with {then}, not {now}; fit it again")
+
+    def _bits_per_feature(self) -> int:
+        return 8 if self.encoding == "binary" else int(self.levels)
+
+    def _check_parameters(self) -> None:
+        super()._check_parameters()
+        self._check_whole("classes", 1, MAX_CLASSES, optional=True)
+        self._check_whole("cell_inputs", 2, 8)
+        self._check_whole("counter_bits", 2, 16)
+        self._check_choice("encoding", "thermometer", "binary")
+        self._check_whole("levels", 1, MAX_LEVELS)
+        self._check_choice("wiring", "shuffled", "ordered")
+        self._check_whole("random_state", 0, 2**32 - 1)
+        self._check_whole("rows", 1, MAX_CLASSES, optional=True)
+        self._check_whole("lanes", 1, 32, optional=True)
+
+    def _check_state(self) -> None:
+        self._check_unchanged()
+        blank = self._blank_state(np.zeros((1, self.n_features_in_), np.uint8), np.ones(1, int))
+        if {name: (array.dtype, array.shape) for name, array in self.state_.items()} != {
+            name: (array.dtype, array.shape) for name, array in blank.items()
+        }:
+            raise ValueError("its arrays have the wrong type or shape")
+        limit = self.core_config(self.n_features_in_).limit
+        for name, low in ("counters", -limit), ("owed", 0):
+            values = self.state_.get(name, np.zeros(1))
+            if values.min() < low or values.max() > limit:
+                raise ValueError(f"its {name} lie outside {low} to {limit}")
+
+    def _check_size(self) -> None:
+        """Refuse too many classes or counters, before any is allocated."""
+        limit = self.classes or MAX_CLASSES
+        if len(self.categories_) > limit:
+            remedy = "raise classes" if self.classes else "is the label right?"
+            raise ValueError(
+                f"the model has room for {limit:,} classes, not {len(self.categories_):,}; {remedy}"
+            )
+        self.core_config(self.n_features_in_)
+
+    def _blank_state(self, vectors: Bytes, categories: Integers) -> State:
+        self._check_size()
+        thermometer = self.encoding == "thermometer"
+        thresholds = fit_thresholds(vectors, int(self.levels)) if thermometer else None
+        return {"design": self._description(), **self._arrays(self._blank_network(thresholds))}
+
+    def _blank_network(self, thresholds: Bytes | None) -> Network:
+        config = self.core_config(self.n_features_in_)
+        seed = config.seed if config.wiring == "shuffled" else None
+        network = self._network(
+            cell_inputs=config.cell_inputs,
+            counter_bits=config.counter_bits,
+            thresholds=thresholds,
+            wires=wire(config.bits, config.wires, seed),
+        )
+        network.admit(len(self.categories_))
+        return network
+
+    def _learn(self, X: Features, categories: Integers) -> None:
+        self._check_size()
+        if self._shuffles():
+            # NumPy never changes the legacy generator's stream.
+            order = np.random.RandomState(self.random_state).permutation(len(X))
+            X, categories = X[order], categories[order]
+        super()._learn(X, categories)
+
+    def _golden(self) -> Network:
+        self._check_unchanged()
+        network = self._blank_network(self.state_.get("thresholds"))
+        for name in self.state_.keys() & {"counters", "owed"}:
+            getattr(network, name)[: len(self.state_[name])] = self.state_[name]
+        return network
+
+    def _arrays(self, golden: Network) -> State:
+        state = {"counters": golden.counters}
+        return state if golden.thresholds is None else state | {"thresholds": golden.thresholds}
+
+    def _state_of_golden(self, golden: Network) -> State:
+        return self.state_ | self._arrays(golden)
+
+    def _state_of_core(self, driver: Driver) -> State:
+        config = cast(WeightlessConfig, driver.config)
+        entries = driver.read(config.entries)
+        return self.state_ | from_entries(config, entries, *driver.get("classes"))
+
+    def _best_only(self, answers: dict[str, Integers]) -> dict[str, Integers]:
+        """Drop the rank, and the columns of classes that a core has room for and no more."""
+        columns = {name: values.reshape(len(values), -1) for name, values in answers.items()}
+        kept = {"status": 0, "category": 0}
+        in_use = slice(len(self.categories_))
+        return {name: values[:, kept.get(name, in_use)] for name, values in columns.items()}
+
+    def _by_class(self, name: str, X: ArrayLike) -> Integers:
+        """The answers' field that has a column a class, in the order of `classes_`."""
+        columns = self._answers(self.to_bytes(X))[name]
+        return columns[:, np.argsort(self.categories_)].astype(np.int64)

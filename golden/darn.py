@@ -1,0 +1,94 @@
+"""The Deterministic Adaptive RAM Network of Coghill, Zhang, Ghobakhlou and Kasabov."""
+
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from .answers import Bytes, Integers
+from .weightless import Counters, Network, addresses
+
+Outputs = NDArray[np.int8]  # 1 for one, -1 for zero, 0 for undefined
+
+
+class Recalled(NamedTuple):
+    status: Integers
+    category: Integers
+    outputs: Outputs  # one column a pyramid
+
+
+def recall_layer(counters: Counters, inputs: Outputs, cell_inputs: int) -> Outputs:
+    """What each cell makes of its addressable set: the locations that no known input rules out."""
+    ones = addresses(inputs > 0, cell_inputs)[..., None]
+    undefined = addresses(inputs == 0, cell_inputs)[..., None]
+    addressed = (np.arange(2**cell_inputs, dtype=np.uint8) & ~undefined) == ones
+    holds_one = (addressed & (counters > 0)).any(axis=-1)
+    holds_zero = (addressed & (counters < 0)).any(axis=-1)
+    return holds_one.astype(np.int8) - holds_zero
+
+
+class Darn(Network):
+    """One pyramid a class. `counters` holds a pyramid's cells layer after layer."""
+
+    def __init__(
+        self,
+        *,
+        cell_inputs: int,
+        counter_bits: int,
+        thresholds: Bytes | None,
+        wires: Integers,
+        balance: bool,
+    ) -> None:
+        self.layers: list[slice] = []
+        cells, width = 0, len(wires)
+        while not self.layers or width > 1:
+            width = -(-width // cell_inputs)
+            self.layers.append(slice(cells, cells + width))
+            cells += width
+        super().__init__(cells, cell_inputs, counter_bits, thresholds, wires)
+        self.balance = balance
+        # The downward steps that each pyramid has taken since its class was last taught.
+        self.owed: Integers = np.zeros(0, np.int64)
+
+    def admit(self, classes: int) -> None:
+        if classes > self.classes:
+            self.owed = np.pad(self.owed, (0, classes - self.classes))
+        super().admit(classes)
+
+    def learn(self, vectors: Bytes, categories: Integers) -> None:
+        for address, taught in self._lessons(vectors, categories):
+            pyramid = np.arange(self.classes)[:, None]
+            desired = pyramid == taught
+            step = np.where(desired, self._upward_step(taught), -1)
+            for layer in self.layers:
+                location = pyramid, np.arange(layer.start, layer.stop), address
+                counter = np.clip(self.counters[location] + step, -self.limit, self.limit)
+                self.counters[location] = counter
+                address = addresses(np.where(counter == 0, desired, counter > 0), self.cell_inputs)
+
+    def recognize(self, vectors: Bytes) -> Recalled:
+        first, *upper = self.layers
+        outputs = np.zeros((len(vectors), self.classes), np.int8)
+        votes = np.zeros(outputs.shape, np.int64)
+        for batch, address in self._batches(vectors, self.counters.size // self.cell_inputs):
+            pyramid = np.arange(self.classes)[:, None]
+            counter = self.counters[pyramid, np.arange(first.stop), address[:, None]]
+            signals = np.sign(counter).astype(np.int8)
+            votes[batch] = (signals > 0).sum(axis=-1)
+            for layer in upper:
+                signals = recall_layer(self.counters[:, layer], signals, self.cell_inputs)
+            outputs[batch] = signals[..., 0]
+
+        ones = (outputs > 0).sum(axis=1)
+        merit = np.where(ones[:, None] == 1, outputs, votes)
+        category = merit.argmax(axis=1) + 1 if self.classes else np.zeros_like(ones)
+        # The statuses are numbered for no pyramid, one, and more.
+        return Recalled(np.minimum(ones, 2), category, outputs)
+
+    def _upward_step(self, taught: int) -> int:
+        if not self.balance:
+            return 1
+        step = max(1, int(self.owed[taught]))
+        self.owed = np.minimum(self.owed + 1, self.limit)
+        self.owed[taught] = 0
+        return step

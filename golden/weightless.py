@@ -1,0 +1,88 @@
+"""What DARN and NTuple share: from bytes to bits, and from bits to the first layer's addresses."""
+
+from collections.abc import Iterator
+from hashlib import shake_128
+
+import numpy as np
+from numpy.typing import NDArray
+
+from .answers import Bytes, Integers
+
+Counters = NDArray[np.int16]  # by class, cell and location
+
+BATCH_ELEMENTS = 1 << 22
+
+
+def encode(vectors: Bytes, thresholds: Bytes | None) -> NDArray[np.bool_]:
+    """A bit for each threshold that a byte exceeds; with none, its own bits, highest first."""
+    if thresholds is None:
+        return np.unpackbits(vectors, axis=1).view(np.bool_)
+    return (vectors[:, :, None] > thresholds).reshape(len(vectors), thresholds.size)
+
+
+def wire(bits: int, wires: int, seed: int | None) -> Integers:
+    """The bit that each wire carries: all of them in turn, shuffled afresh for each round.
+
+    Saved models depend on the shuffle, so it comes from a standard hash and not from NumPy.
+    """
+    if seed is None:
+        return np.arange(wires) % bits
+    rounds = [
+        np.frombuffer(shake_128(f"{seed} {number}".encode()).digest(8 * bits), "<u8")
+        for number in range(-(-wires // bits))
+    ]
+    return np.argsort(rounds, kind="stable").ravel()[:wires]
+
+
+def addresses(inputs: NDArray[np.bool_], cell_inputs: int) -> Bytes:
+    """Hand the last axis out to cells. A cell's input i is bit i of its address."""
+    *others, count = inputs.shape
+    cells = -(-count // cell_inputs)
+    padded = np.zeros((*others, cells * cell_inputs), np.bool_)
+    padded[..., :count] = inputs
+    by_cell = padded.reshape(*others, cells, cell_inputs)
+    return np.packbits(by_cell, axis=-1, bitorder="little")[..., 0]
+
+
+class Network:
+    """Counters for each class, behind one encoder and one wiring."""
+
+    def __init__(
+        self,
+        cells: int,
+        cell_inputs: int,
+        counter_bits: int,
+        thresholds: Bytes | None,
+        wires: Integers,
+    ) -> None:
+        self.cell_inputs = cell_inputs
+        self.limit = 2 ** (counter_bits - 1) - 1
+        self.thresholds = thresholds
+        self.wires = wires
+        self.counters: Counters = np.zeros((0, cells, 2**cell_inputs), np.int16)
+
+    @property
+    def classes(self) -> int:
+        return len(self.counters)
+
+    def admit(self, classes: int) -> None:
+        """Bring blank classes into use until there are this many."""
+        if classes > self.classes:
+            self.counters = np.pad(self.counters, ((0, classes - self.classes), (0, 0), (0, 0)))
+
+    def _addresses(self, vectors: Bytes) -> Bytes:
+        return addresses(encode(vectors, self.thresholds)[:, self.wires], self.cell_inputs)
+
+    def _batches(self, vectors: Bytes, elements_each: int) -> Iterator[tuple[slice, Bytes]]:
+        """The first layer's addresses, for few enough vectors at a time to bound memory."""
+        size = max(1, BATCH_ELEMENTS // (elements_each + len(self.wires)))
+        for start in range(0, len(vectors), size):
+            batch = slice(start, start + size)
+            yield batch, self._addresses(vectors[batch])
+
+    def _lessons(self, vectors: Bytes, categories: Integers) -> Iterator[tuple[Bytes, int]]:
+        """Each lesson's addresses and the index of its class, which is by then in use."""
+        for batch, addressed in self._batches(vectors, 0):
+            for address, category in zip(addressed, categories[batch].tolist(), strict=True):
+                self.admit(category)
+                yield address, category - 1

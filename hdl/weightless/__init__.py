@@ -1,0 +1,1 @@
+"""The weightless cores, DARN and NTuple: two rules over one encoder and one first layer."""

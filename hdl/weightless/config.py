@@ -1,0 +1,243 @@
+"""What DARN's and NTuple's configurations share: sizes, wiring, entries and cycle counts."""
+
+from abc import abstractmethod
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from hashlib import shake_128
+from typing import Literal, NamedTuple, Self
+
+from amaranth import Shape, signed
+from amaranth.lib import data
+from amaranth.utils import ceil_log2
+
+from ..config import CoreConfig, check_range
+from ..pipeline import ceil_div
+from ..protocol import WORD_BYTES, Op, Status, words_for
+
+Encoding = Literal["binary", "thermometer"]
+Wiring = Literal["ordered", "shuffled"]
+
+MAX_CLASSES = 1024
+MAX_COUNTERS = 1 << 24
+MAX_LEVELS = 64
+# From reading a counter to reading its new value. No sweep is shorter, so no read is ever stale.
+UPDATE_CYCLES = 5
+# A ranking holds still for this long after its last class.
+VERDICT_CYCLES = 3
+# From the host's request to the last write that it causes, or to its result.
+ACCESS_CYCLES = 6
+# A header, two pipeline stages and the hand-over.
+ENCODER_OVERHEAD = 4
+
+
+class Window(NamedTuple):
+    """A run of entries that one memory holds."""
+
+    start: int
+    size: int
+
+    @property
+    def stop(self) -> int:
+        return self.start + self.size
+
+
+@dataclass(frozen=True, kw_only=True)
+class WeightlessConfig(CoreConfig):
+    """`rows` classes and `lanes` first-layer cells work at once.
+
+    A *beat* is one cycle's work, and a *sweep* is the beats that take one group of `rows` classes
+    through its first layer.
+    """
+
+    classes: int
+    cell_inputs: int
+    counter_bits: int
+    encoding: Encoding = "thermometer"
+    levels: int
+    wiring: Wiring = "shuffled"
+    seed: int = 0
+    rows: int = 1
+    lanes: int = 1
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        check_range("classes", self.classes, 1, MAX_CLASSES)
+        check_range("cell_inputs", self.cell_inputs, 2, 8)
+        check_range("counter_bits", self.counter_bits, 2, 16)
+        check_range("levels", self.levels, 1, MAX_LEVELS)
+        check_range("seed", self.seed, 0, 2**32 - 1)
+        check_range("rows", self.rows, 1, self.classes)
+        if self.lanes not in self.lane_choices:
+            choices = ", ".join(map(str, self.lane_choices))
+            raise ValueError(f"lanes must be one of {choices}, not {self.lanes!r}")
+        if self.counters > MAX_COUNTERS:
+            raise ValueError(
+                f"this {self.model} needs {self.counters:,} counters and the limit is "
+                f"{MAX_COUNTERS:,}; use fewer classes or cells, or smaller cells"
+            )
+
+    @property
+    @abstractmethod
+    def wires(self) -> int:
+        """The inputs of one class's first layer."""
+
+    @property
+    @abstractmethod
+    def layers(self) -> list[int]:
+        """The cells in each of one class's layers."""
+
+    @property
+    @abstractmethod
+    def lane_choices(self) -> list[int]: ...
+
+    @property
+    @abstractmethod
+    def beats(self) -> int:
+        """The beats in a sweep. The last ones may be padded with cells that do not exist."""
+
+    @property
+    @abstractmethod
+    def latency(self) -> int:
+        """No fewer cycles than pass from the last beat to its answer or its last write."""
+
+    @property
+    def limit(self) -> int:
+        return 2 ** (self.counter_bits - 1) - 1
+
+    @property
+    def locations(self) -> int:
+        return 2**self.cell_inputs
+
+    @property
+    def counters(self) -> int:
+        return self.classes * sum(self.layers) * self.locations
+
+    @property
+    def groups(self) -> int:
+        return ceil_div(self.classes, self.rows)
+
+    @property
+    def category(self) -> Shape:
+        return Shape.cast(range(self.groups * self.rows + 1))
+
+    @property
+    def counter_row(self) -> data.ArrayLayout:
+        """One location's counters for a group of classes: a word of memory."""
+        return data.ArrayLayout(signed(self.counter_bits), self.rows)
+
+    @property
+    def bits(self) -> int:
+        """The size of an encoded vector."""
+        return self.length * (8 if self.encoding == "binary" else self.levels)
+
+    def wired_bits(self) -> list[int]:
+        """The bit of the encoded vector that each wire carries."""
+        wired: list[int] = []
+        for number in range(ceil_div(self.wires, self.bits)):
+            order = list(range(self.bits))
+            if self.wiring == "shuffled":
+                digest = shake_128(b"%d %d" % (self.seed, number)).digest(8 * self.bits)
+                order.sort(key=lambda bit: digest[8 * bit : 8 * bit + 8][::-1])
+            wired += order
+        return wired[: self.wires]
+
+    @property
+    def slots(self) -> int:
+        """The room for a byte's thresholds: `levels`, rounded up to a power of two."""
+        return 1 << ceil_log2(self.levels)
+
+    @property
+    def phases(self) -> int:
+        """The cycles that the encoder spends on a word: as many as it can without holding up."""
+        if self.encoding == "binary":
+            return 1
+        spare = (self.groups * self.sweep_cycles - ENCODER_OVERHEAD) // self.vector_words
+        return min(1 << max(spare.bit_length() - 1, 0), WORD_BYTES * self.slots)
+
+    @property
+    def comparators(self) -> int:
+        return WORD_BYTES * self.slots // self.phases
+
+    @property
+    def threshold_window(self) -> Window:
+        """The thresholds, by byte and slot."""
+        return Window(0, 0 if self.encoding == "binary" else self.length * self.slots)
+
+    @property
+    def owed_window(self) -> Window:
+        """A number for each class, if the rule keeps one."""
+        return Window(self.threshold_window.stop, 0)
+
+    @property
+    def layer_windows(self) -> list[Window]:
+        """Each layer's counters, by group, cell and location. The first has beats for cells."""
+        windows = [self.owed_window]
+        for cells in self.beats, *self.layers[1:]:
+            windows.append(Window(windows[-1].stop, self.groups * cells * self.locations))
+        return windows[1:]
+
+    @property
+    def entries(self) -> int:
+        return self.layer_windows[-1].stop
+
+    @property
+    def entry_bits(self) -> int:
+        """A counter row for each lane. Other entries use the low bits."""
+        return max(self.lanes * self.counter_row.size, 8)
+
+    @property
+    def entry_words(self) -> int:
+        return words_for(self.entry_bits)
+
+    @property
+    def settings(self) -> data.StructLayout:
+        return data.StructLayout({"min_classes": range(MAX_CLASSES + 1)})
+
+    @property
+    def status(self) -> data.StructLayout:
+        return data.StructLayout({"classes": self.category, "ignored": 24})
+
+    def _answer(self, name: str, for_each_class: Shape) -> data.StructLayout:
+        columns = data.ArrayLayout(for_each_class, self.classes)
+        return data.StructLayout({"status": Status, "category": self.category, name: columns})
+
+    @property
+    def sweep_cycles(self) -> int:
+        return max(self.beats, self.rows + VERDICT_CYCLES, UPDATE_CYCLES)
+
+    @property
+    def encoder_cycles(self) -> int:
+        return self.vector_words * self.phases + ENCODER_OVERHEAD
+
+    @property
+    def cycles_per_match(self) -> int:
+        return max(self.encoder_cycles, self.groups * self.sweep_cycles, self.answer_words + 1)
+
+    @property
+    def in_flight(self) -> int:
+        """The answers that must have room to wait, for one to start every `cycles_per_match`."""
+        return ceil_div(self.groups * self.sweep_cycles + self.latency, self.cycles_per_match)
+
+    @property
+    def forget_cycles(self) -> int:
+        """All memories clear at once, and none has more entries than the first layer."""
+        return 1 << ceil_log2(self.layer_windows[0].size)
+
+    @property
+    def patience(self) -> int:
+        unanswered = (self.in_flight + 4) * (self.cycles_per_match + self.latency)
+        return self.cycles_at_most(Op.FORGET) + unanswered
+
+    def cycles_at_most(self, op: Op) -> int:
+        access = ACCESS_CYCLES + self.entry_words + 4
+        return {
+            Op.FORGET: self.forget_cycles + access,
+            Op.LEARN: int(self.cycles_per_learn),
+            Op.RECOGNIZE: self.cycles_per_match,
+        }.get(op, access)
+
+    def shapes(self) -> Iterator[Self]:
+        fewest_rows = {ceil_div(self.classes, groups) for groups in range(1, self.classes + 1)}
+        for rows in sorted(fewest_rows):
+            for lanes in self.lane_choices:
+                yield replace(self, rows=rows, lanes=lanes)
