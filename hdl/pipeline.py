@@ -2,13 +2,15 @@
 
 from typing import Any
 
-from amaranth import Module, Mux, Signal, Value
+from amaranth import Module, Mux, Signal, Value, tracer
 
 
 def delayed(m: Module, value: Any, cycles: int = 1, *, reset: bool = False) -> Any:
     """`value`, some cycles later. Data needs no reset; whatever says that it is valid does."""
+    # Named after the caller's variable, as a Signal is, so that waveforms can be read.
+    name = tracer.get_var_name(default="delayed")
     for _ in range(cycles):
-        stage = Signal.like(value, name="delayed", reset_less=not reset)
+        stage = Signal.like(value, name=name, reset_less=not reset)
         m.d.sync += stage.eq(value)
         value = stage
     return value

@@ -32,6 +32,7 @@ class AmaranthLink:
         self._files = ExitStack()
         if waveform:
             self._files.enter_context(self._simulator.write_vcd(str(waveform)))
+        self._simulator.advance()  # or a link that is never used leaves a coroutine unstarted
 
     def exchange(self, commands: Words, reply_words: int, cycles: int) -> Words:
         self._commands, self._replies = commands.ravel().tolist(), []

@@ -13,7 +13,7 @@ from .prototypes import SPRAM_BITS, SPRAM_DEPTH
 # They are fitted to builds of ZISC, and rounded up.
 LUTS = {
     "ice40": {"control": 1700, "row": 250, "lane": 14, "judge": 200, "tree": 44},
-    "ecp5": {"control": 1500, "row": 200, "lane": 6, "judge": 130, "tree": 30},
+    "ecp5": {"control": 1500, "row": 200, "lane": 6, "judge": 110, "tree": 29},
 }
 MAX_SHAPE_ROWS = 64
 

@@ -9,11 +9,12 @@ from amaranth.lib import wiring
 
 from ..config import Area
 from ..pipeline import ceil_div
-from ..protocol import WORD_BYTES, Image, Op
+from ..protocol import Image, Op
 from . import area
-from .datapath import result_cycle
+from .datapath import result_cycle, visit_cycle
 from .engine import ANSWER_CYCLES, Engine
 from .geometry import Geometry
+from .row import VERDICT
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -56,19 +57,24 @@ class ArrayConfig(Geometry):
 
     def match_latency(self, count: int) -> int:
         """The cycles that one vector alone keeps the core busy."""
-        return self.load_cycles + self.scan_cycles(count) + result_cycle(self)
+        return self.load_cycles + self.scan_cycles(count) + result_cycle(self) + 3 + ANSWER_CYCLES
 
     def runner_up_cycles(self, count: int) -> int:
         """What each further rank adds."""
-        return self.scan_cycles(count) + result_cycle(self)
+        return self.scan_cycles(count) + result_cycle(self) + 5
 
     @property
     def read_cycles(self) -> int:
-        return self.entry_words * (result_cycle(self) + WORD_BYTES) + 20
+        """The interval between READs: a division, then a FETCH that rests after each word."""
+        rests = (self.vector_words - 1) * (self.rows + 6)
+        fetch = self.length + rests + result_cycle(self)
+        return self.index_bits + fetch + 2 * self.record_words + 4
 
     @property
     def write_cycles(self) -> int:
-        return self.load_cycles + result_cycle(self) + 20
+        """The interval between WRITEs: the slowest of the intake, the division and the store."""
+        store = self.beats + visit_cycle(self) + VERDICT + 2
+        return max(max(self.load_cycles, self.index_bits + 4) + self.record_words, store)
 
     @property
     def cycles_per_match(self) -> float:

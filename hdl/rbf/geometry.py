@@ -104,6 +104,10 @@ class Geometry(CoreConfig):
         return ceil_log2(self.lanes)
 
     @property
+    def index_bits(self) -> int:
+        return max(1, ceil_log2(self.neurons))
+
+    @property
     def distance_bits(self) -> int:
         return 8 if self.norm == "lsup" else (255 * self.length).bit_length()
 
@@ -175,6 +179,10 @@ class Geometry(CoreConfig):
         )
 
     @property
+    def record_words(self) -> int:
+        return words_for(self.record.size)
+
+    @property
     def entry_words(self) -> int:
         """An entry is one neuron: its prototype, then its record."""
-        return self.vector_words + words_for(self.record.size)
+        return self.vector_words + self.record_words

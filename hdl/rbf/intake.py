@@ -4,7 +4,7 @@ from amaranth import Module, Signal
 from amaranth.lib import stream, wiring
 from amaranth.lib.wiring import In, Out
 
-from ..protocol import WORD_BITS, WORD_BYTES, Command, Op, WordStream, words_for
+from ..protocol import WORD_BITS, WORD_BYTES, Command, Op, WordStream
 from . import jobs
 from .geometry import Geometry
 from .vectors import filler
@@ -80,7 +80,7 @@ class Intake(wiring.Component):
                         with m.Else():
                             pass_on()
 
-            words = words_for(geometry.record.size)
+            words = geometry.record_words
             for index in range(words):
                 with m.State(f"record {index}"):
                     bits = request.record.as_value()[WORD_BITS * index : WORD_BITS * (index + 1)]

@@ -4,7 +4,7 @@ from amaranth import Cat, Module, Mux, Signal
 from amaranth.lib import wiring
 from amaranth.lib.wiring import Out
 
-from ..protocol import WORD_BITS, WORD_BYTES, Op, WordStream, words_for
+from ..protocol import WORD_BITS, WORD_BYTES, Op, WordStream
 from . import jobs
 from .geometry import Geometry
 from .jobs import Action
@@ -34,8 +34,7 @@ class Librarian(wiring.Component):
         ]
 
         # Long division by the rows, a bit a clock: the index shifts out as the slot shifts in.
-        index_bits = (geometry.neurons - 1).bit_length()
-        slot, row = Signal(max(index_bits, 1)), Signal(range(geometry.rows))
+        slot, row = Signal(geometry.index_bits), Signal(range(geometry.rows))
         bits_left = Signal(range(len(slot)))
         m.d.comb += [
             job.address.slot.eq(slot),
@@ -95,7 +94,7 @@ class Librarian(wiring.Component):
                 with m.If(self.jobs.ready):
                     m.next = "record 0"
 
-            words = words_for(geometry.record.size)
+            words = geometry.record_words
             for index in range(words):
                 with m.State(f"record {index}"), m.If(self.results.valid & ~self.words.valid):
                     bits = self.record.as_value()[WORD_BITS * index : WORD_BITS * (index + 1)]

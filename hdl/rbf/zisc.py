@@ -8,6 +8,7 @@ from amaranth.lib import data, wiring
 
 from . import jobs
 from .config import ArrayConfig
+from .datapath import result_cycle
 from .jobs import Action, Part
 from .scanner import WRITE_TO_READ
 
@@ -33,9 +34,14 @@ class ZiscConfig(ArrayConfig):
 
     def lesson_cycles(self, count: int, commits: bool = True) -> int:
         """The steady interval between lessons, with `count` neurons committed before each."""
-        scan = self.scan_cycles(count)
-        commit = self.beats + WRITE_TO_READ - 1 if commits else 0
-        return scan + commit
+        scan, decision = self.scan_cycles(count), result_cycle(self) + 4
+        store = commits * (self.beats + WRITE_TO_READ - 1)
+        commit = commits * (store + 1)
+        if count <= WRITE_TO_READ * self.rows:  # too short to overlap
+            return max(scan + decision + commit, self.load_cycles)
+        # A one-step tail ends before the next body can be queued.
+        scanner = scan + store + (self.beats == 1)
+        return max(scanner, self.beats + decision + commit, self.load_cycles)
 
 
 class ZiscRule(wiring.Component):

@@ -1,0 +1,27 @@
+"""Shapes that tests share, so that each is compiled once."""
+
+import numpy as np
+
+SMALLEST = dict(length=1, neurons=1, rows=1, lanes=1, category_bits=3)
+ONE_BEAT = dict(length=5, neurons=41, rows=2, lanes=5, queries=2, backlog=1)
+EVERYTHING = dict(length=7, neurons=23, rows=3, lanes=3, queries=3, norm="both", contexts=True)
+THE_CHIP = dict(length=4, neurons=9, rows=9, lanes=1, norm="lsup")
+WIDEST = dict(length=256, neurons=14, rows=1, lanes=36, category_bits=15, backlog=1)
+
+
+def random_shape(seed, most):
+    random = np.random.default_rng(seed)
+    length, lanes, neurons, rows = random.integers(
+        1, [most, most, 4 * most, 2 + most // 4]
+    ).tolist()
+    norm = str(random.choice(["l1", "lsup", "both"]))
+    return dict(
+        length=length,
+        lanes=lanes,
+        neurons=neurons,
+        rows=rows,
+        norm=norm,
+        queries=int(random.integers(1, 4)),
+        backlog=int(random.integers(3)),
+        contexts=norm == "both" or bool(random.integers(2)),
+    )
