@@ -16,6 +16,7 @@ from ..hdl.protocol import Image
 from ..host import cache, process, yowasp
 from .catalog import Board
 from .pins import OnSpi, OnUart, choose_baud
+from .sizing import check_fits
 from .top import Top
 
 # Without this, Yosys wraps each block RAM in logic for collisions that never happen.
@@ -68,7 +69,7 @@ def build(
     """A core on the board's UART. With an `image`, it wakes up knowing that model."""
 
     def on_uart(mhz: float) -> OnUart:
-        return OnUart(board, config, image, mhz * 1e6 / choose_baud(board, mhz, baud))
+        return OnUart(config, image, mhz * 1e6 / choose_baud(board, mhz, baud))
 
     return close_timing(board, on_uart, **options)
 
@@ -119,13 +120,7 @@ class _Design:
         key = [self._plan.digest().hex(), *options, *tools]
         folder = cache.cached("bitstream", key, lambda kept: self._run(options, clock_mhz, kept))
         fmax_mhz, area = self._read_report(folder, clock_mhz)
-        size = self._board.device.size
-        if any(used > rated for used, rated in zip(area, size, strict=True)):
-            raise ValueError(
-                f"the core took {area.luts:,} LUTs and {area.ram_blocks} RAM blocks, and the "
-                f"{self._board.part} is rated for {size.luts:,} and {size.ram_blocks}; "
-                "try fewer rows or lanes"
-            )
+        check_fits(self._board, area)  # nextpnr lets a 12F grow to the size of a 25F
         return Build(folder, folder / self._bitstream, clock_mhz, fmax_mhz, area, seed)
 
     def _run(self, options: list[str], clock_mhz: float, kept: Path) -> None:
@@ -136,7 +131,9 @@ class _Design:
                 self._tool(*synthesise)
             self._tool(*route, *options, "--timing-allow-fail", "--report", "report.json")
         except process.ToolError as error:
-            raise process.ToolError(f"{error} (the logs are in {kept})") from None
+            # An assertion is the tool's own fault, and hangs on the details of one netlist.
+            remedy = "; another --rows or --lanes may avoid it" if "Assert" in str(error) else ""
+            raise process.ToolError(f"{error}{remedy} (the logs are in {kept})") from None
         finally:
             for name, kept_name in LOGS.items():
                 if (self._work / name).exists():

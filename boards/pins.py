@@ -1,7 +1,7 @@
 """The two ways to a core from outside: the board's UART, or SPI on free pins."""
 
 from amaranth import Module, Signal, Value
-from amaranth.build import Attrs, Pins, Platform, Resource, ResourceError, Subsignal
+from amaranth.build import Attrs, Pins, Platform, Resource, Subsignal
 from amaranth.lib import io, wiring
 from amaranth.lib.wiring import Out
 
@@ -32,6 +32,8 @@ def drive(m: Module, port: io.PortLike, value: Value | int, enable: Value | int 
 
 
 def choose_baud(board: Board, clock_mhz: float, wanted: int | None = None) -> int:
+    if ("uart", 0) not in board.platform().resources:
+        raise ValueError(f"{board.name} needs a UARTResource numbered 0")
     possible = [baud for baud in BAUDS if baud * MIN_CYCLES_PER_BIT <= clock_mhz * 1e6]
     if wanted is None:
         return max(baud for baud in possible if baud <= board.baud)
@@ -40,14 +42,18 @@ def choose_baud(board: Board, clock_mhz: float, wanted: int | None = None) -> in
     return wanted
 
 
+def spi_resource(board: Board) -> Resource:
+    free = {name for connector in board.platform().connectors.values() for name, _ in connector}
+    if not board.spi_pins or not free.issuperset(board.spi_pins):
+        raise ValueError(f"{board.name} has no free pins for SPI; use --bus uart")
+    pins = map(Subsignal, SPI_PINS, map(Pins, board.spi_pins))
+    return Resource("chip", 0, *pins, SPI_ATTRS[board.device.family])
+
+
 class OnUart(wiring.Component):
     busy: Signal
 
-    def __init__(
-        self, board: Board, config: CoreConfig, image: Image | None, cycles_per_bit: float
-    ) -> None:
-        if ("uart", 0) not in board.platform().resources:
-            raise ValueError(f"{board.name} needs a UARTResource numbered 0")
+    def __init__(self, config: CoreConfig, image: Image | None, cycles_per_bit: float) -> None:
         self._core = SerialCore(config, image, cycles_per_bit=cycles_per_bit)
         super().__init__({"busy": Out(1)})
 
@@ -63,16 +69,8 @@ class OnUart(wiring.Component):
 class OnSpi(wiring.Component):
     busy: Signal
 
-    def __init__(self, board: Board, config: ChipConfig) -> None:
-        pins = zip(SPI_PINS, board.spi_pins, strict=False)
-        subsignals = [Subsignal(name, Pins(pin)) for name, pin in pins]
-        try:
-            self._resource = Resource("chip", 0, *subsignals, SPI_ATTRS[board.device.family])
-            trial = board.platform()
-            trial.add_resources([self._resource])
-            trial.request("chip", dir="-")
-        except (NameError, ResourceError, ValueError):
-            raise ValueError(f"{board.name} has no free pins for SPI; use --bus uart") from None
+    def __init__(self, config: ChipConfig, resource: Resource) -> None:
+        self._resource = resource
         self._chip = SpiChip(config)
         super().__init__({"busy": Out(1)})
 

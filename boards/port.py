@@ -11,7 +11,8 @@ import serial
 from ..hdl.protocol import LinkError
 
 POLL_SECONDS = 0.02
-STUCK_SECONDS = 60
+STUCK_SECONDS = 10
+WRITE_BYTES = 2048
 
 
 class Port(Protocol):
@@ -35,6 +36,7 @@ class Port(Protocol):
 class SerialPort:
     def __init__(self, name: str) -> None:
         self.name = name
+        self._arrived = b""
         try:
             self._serial = serial.Serial(name, timeout=POLL_SECONDS, write_timeout=STUCK_SECONDS)
         except serial.SerialException as error:
@@ -53,10 +55,14 @@ class SerialPort:
         self._serial.baudrate = baud
 
     def write(self, data: bytes) -> None:
-        self._serial.write(data)
+        for at in range(0, len(data), WRITE_BYTES):
+            if at:  # the system's buffer could overflow while a long write blocks
+                self._arrived += self._serial.read(self._serial.in_waiting)
+            self._serial.write(data[at : at + WRITE_BYTES])
 
     def read(self, *, wait: bool) -> bytes:
-        return self._serial.read(self._serial.in_waiting or int(wait))
+        arrived, self._arrived = self._arrived, b""
+        return arrived or self._serial.read(self._serial.in_waiting or int(wait))
 
     def now(self) -> float:
         return time.monotonic()

@@ -58,10 +58,7 @@ def fastest(
     fitting = [shape for shape, needed in areas.items() if _excess(needed, room) <= 1]
     if not fitting:
         least = min(areas.values(), key=lambda needed: _excess(needed, room))
-        raise TooLarge(
-            f"the core needs about {describe(least)}, and {board.name} has room for "
-            f"{describe(room)}"
-        )
+        check_fits(board, least, room)
     cycles = {shape: shape.cycles_per_match for shape in fitting}
     enough = NEAR * min(cycles.values())
     near = [shape for shape in fitting if cycles[shape] <= enough]
@@ -88,6 +85,15 @@ def capacity(
             return True
 
     return bisect_left(range(1, most + 1), True, key=too_large)
+
+
+def check_fits(board: Board, needed: Area, room: Area | None = None) -> None:
+    room = room or board.device.size
+    if _excess(needed, room) > 1:
+        raise TooLarge(
+            f"the core needs about {describe(needed)}, and {board.name} has room for "
+            f"{describe(room)}"
+        )
 
 
 def describe(size: Area) -> str:

@@ -1,12 +1,15 @@
 """What `gatelearn build` does: choose a shape, close timing, and leave a folder to flash."""
 
+from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import asdict
+from functools import partial
 from pathlib import Path
 from typing import Any, Unpack
 
 from gatelearn.boards import flow, folder, sizing
 from gatelearn.boards.catalog import Board
-from gatelearn.boards.pins import SPI_PINS, OnSpi, choose_baud
+from gatelearn.boards.pins import SPI_PINS, OnSpi, choose_baud, spi_resource
 from gatelearn.cores import Wanted
 from gatelearn.hdl.bus.spi import ChipConfig
 
@@ -60,24 +63,26 @@ def spi_stand_in(
     **options: Unpack[flow.Options],
 ) -> Facts:
     out = folder.check(out or _usual_folder("spi", board))
-    device = board.device
+    device, pins = board.device, spi_resource(board)
     spi_hz = ChipConfig.spi_hz if spi_mhz is None else round(spi_mhz * 1e6)
+    clock_mhz = options.get("clock_mhz")
+    options["clock_mhz"] = clock_mhz = device.spi_clock_mhz if clock_mhz is None else clock_mhz
 
     def chip(mhz: float, size: int) -> ChipConfig:
-        spram = bool(device.size.sprams)
-        return ChipConfig(
+        """Made again at each clock that is tried, since the bus's deadline counts cycles."""
+        config = ChipConfig(
             clock_hz=int(mhz * 1e6),
             neurons=size,
             length=length,
             spi_hz=spi_hz,
             rows=rows,
-            spram=spram,
+            spram=bool(device.size.sprams),
         )
+        sizing.check_fits(board, config.area(device.family))
+        return config
 
-    if options.get("clock_mhz") is None:
-        options["clock_mhz"] = device.clock_mhz
-    size = ChipConfig.neurons if neurons is None else neurons
-    build = flow.close_timing(board, lambda mhz: OnSpi(board, chip(mhz, size)), **options)
+    size = _most(partial(chip, board.pll(clock_mhz).mhz)) if neurons is None else neurons
+    build = flow.close_timing(board, lambda mhz: OnSpi(chip(mhz, size), pins), **options)
     facts = {
         "model": "zisc",
         "bus": "spi",
@@ -86,6 +91,14 @@ def spi_stand_in(
         "pins": ", ".join(map("=".join, zip(SPI_PINS, board.spi_pins, strict=True))),
     }
     return folder.write(out, board, build, facts)
+
+
+def _most(chip: Callable[[int], ChipConfig]) -> int:
+    """The neurons of one chip, or as many of them as the board and the deadline allow."""
+    for neurons in range(ChipConfig.neurons, 1, -1):
+        with suppress(ValueError):
+            return chip(neurons).neurons
+    return 1
 
 
 def _usual_folder(model: str, board: Board) -> Path:

@@ -8,8 +8,8 @@ from typing import Any
 import gatelearn
 from gatelearn.boards import sizing
 from gatelearn.boards.catalog import Board
-from gatelearn.hdl.config import CoreConfig
-from gatelearn.hdl.protocol import Image
+from gatelearn.hdl.config import CoreConfig, check_range
+from gatelearn.hdl.protocol import MAX_LENGTH, Image
 from gatelearn.models.chip import ChipClassifier
 
 USUAL_LENGTH = 26
@@ -34,7 +34,7 @@ class Wanted:
         settings: Mapping[str, Any] = {},
     ) -> None:
         estimator = gatelearn.load(source) if source else gatelearn.model_class(model or "zisc")()
-        name = type(estimator).__name__.lower()
+        name = estimator.name()
         if model and model != name:
             raise ValueError(f"{source} holds a {name} model, not {model}; leave out --model")
         if not isinstance(estimator, ChipClassifier):
@@ -44,6 +44,7 @@ class Wanted:
 
         given = {key: value for key, value in settings.items() if value is not None}
         self.length = given.pop("length", estimator.n_features_in_ if source else USUAL_LENGTH)
+        check_range("length", self.length, 1, MAX_LENGTH)
         of_core = {field.name for field in fields(estimator.config_class)} - {"family"}
         of_model = set(estimator.get_params()) - {"on"}
         if unknown := sorted(set(given) - of_core - of_model):

@@ -1,10 +1,10 @@
 """A board's logic in Verilator, seen only at its UART pins."""
 
 import ctypes
-import inspect
-import sys
+from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
+from typing import Self
 from weakref import finalize
 
 import numpy as np
@@ -14,7 +14,8 @@ from ..hdl.config import CoreConfig
 from ..hdl.protocol import Image
 from ..hdl.serial.core import SerialCore
 from ..hdl.serial.uart import MIN_CYCLES_PER_BIT
-from .verilator import compiled
+from .simulation import design_key
+from .verilator import SHRINK, compiled, verilog_of
 
 # The ten bits of a byte on the line, the start bit lowest.
 Symbols = NDArray[np.uint16]
@@ -24,21 +25,26 @@ NOTHING = 0xFFFF
 QUIET_BYTES = 64
 
 
+def board_logic(config: CoreConfig, image: Image | None) -> SerialCore:
+    """With the slowest clock that its baud rate allows, which is the quickest to simulate."""
+    return SerialCore(config, image, cycles_per_bit=MIN_CYCLES_PER_BIT)
+
+
 class SimulatedBoard:
-    """It has the slowest clock that its baud rate allows, which is the quickest to simulate."""
+    _still: int  # bytes of line time since it last did anything
 
-    def __init__(self, config: CoreConfig, image: Image | None = None) -> None:
-        config = replace(config, family="portable")
-
-        def design() -> SerialCore:
-            return SerialCore(config, image, cycles_per_bit=MIN_CYCLES_PER_BIT)
-
-        baked = image and (dict(image.settings), image.entries.tobytes())
-        key = config, inspect.getsource(sys.modules[type(config).__module__]), baked
-        self._library = compiled(key, design, Path(__file__).with_suffix(".cpp"))
+    def __init__(self, sources: Sequence[Path]) -> None:
+        """`sources` hold the Verilog, or the netlist, of a `board_logic`."""
+        self._library = compiled(sources, Path(__file__).with_suffix(".cpp"))
         self._library.board_open.restype = ctypes.c_void_p
         self._library.board_run.restype = ctypes.c_bool
         self._switch_on()
+
+    @classmethod
+    def of(cls, config: CoreConfig, image: Image | None = None) -> Self:
+        baked = image and (dict(image.settings), image.entries.tobytes())
+        key, portable = (cls, design_key(config), baked), replace(config, family="portable")
+        return cls(verilog_of(key, lambda: board_logic(portable, image), SHRINK))
 
     def reset(self) -> None:
         """Switch it off and on, so that it knows only what its bitstream holds."""

@@ -3,13 +3,13 @@
 from collections import deque
 
 import numpy as np
-from numpy.typing import NDArray
 
 from ..hdl.serial.wire import BAUDS, BITS_PER_BYTE
 from .board import IDLE, NOTHING, SimulatedBoard, Symbols
 
 STEP_BYTES = 32  # of line time, between looks at what has arrived
 WAIT_SECONDS = 0.02
+STOP_BIT = 1 << BITS_PER_BYTE - 1
 
 
 class Noise:
@@ -98,9 +98,10 @@ class Cable:
             return
         sending = np.frombuffer(self._outgoing[:STEP_BYTES], np.uint8).astype(np.uint16)
         del self._outgoing[:STEP_BYTES]
-        symbols = self.noise.damage(sending << 1 | 1 << BITS_PER_BYTE - 1, BITS_PER_BYTE)
+        framed = (sending << 1 | STOP_BIT).astype(np.uint16)
+        symbols = self.noise.damage(framed, BITS_PER_BYTE)
         pause = np.full(STEP_BYTES - len(sending), IDLE, np.uint16)
-        heard: NDArray[np.uint16] = self.board.run(np.concatenate([symbols, pause]))
+        heard = self.board.run(np.concatenate([symbols, pause]))
         self._time += len(heard) * BITS_PER_BYTE / self._baud
         if len(answer := self.noise.damage(heard[heard != NOTHING], 8)):
             self._incoming.append((self._time + self._latency, answer.astype(np.uint8).tobytes()))

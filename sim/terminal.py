@@ -30,7 +30,7 @@ def emulated(
 
     `latency` is the USB bridge's, in seconds, and `faults` the share of bytes that are damaged.
     """
-    cable = Cable(SimulatedBoard(config, image), latency=latency, faults=faults, seed=seed)
+    cable = Cable(SimulatedBoard.of(config, image), latency=latency, faults=faults, seed=seed)
     with serving(cable) as port:
         yield port
 

@@ -18,7 +18,7 @@ USB_LATENCY = 0.016
 
 @pytest.fixture(scope="module")
 def built():
-    return SimulatedBoard(CONFIG)
+    return SimulatedBoard.of(CONFIG)
 
 
 @pytest.fixture

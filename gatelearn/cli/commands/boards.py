@@ -32,8 +32,14 @@ def boards(
     table = [["board", "FPGA", "capacity", unit, "shape", "LUTs", "RAMs", "matches/s", "by UART"]]
     for each in [find_board(board)] if board else BOARDS.values():
         device, capacity = each.device, wanted.capacity(each)
-        facts = {"board": each.name, "part": each.part, "size": device.size._asdict()}
-        facts |= {"clock_mhz": device.clock_mhz, "baud": each.baud, "capacity": capacity}
+        facts = {
+            "board": each.name,
+            "part": each.part,
+            "size": device.size._asdict(),
+            "clock_mhz": device.clock_mhz,
+            "baud": each.baud,
+            "capacity": capacity,
+        }
         row = [each.name, each.part, f"{capacity:,}"]
         try:
             config = wanted.for_board(each)

@@ -26,7 +26,8 @@ def build(
     ] = "uart",
     baud: Annotated[int | None, typer.Option(help="3000000, 1000000, 115200 or 9600.")] = None,
     spi_clock: Annotated[
-        float | None, typer.Option(metavar="MHZ", help="The fastest SPI client's.")
+        float | None,
+        typer.Option(metavar="MHZ", max=100, help="Of the client. [default: 4]"),
     ] = None,
     clock: Annotated[
         float | None, typer.Option(metavar="MHZ", help="To aim for; a miss falls back.")
@@ -57,7 +58,7 @@ def build(
                     "size it with --neurons, --length, --rows and --spi-clock alone"
                 )
             facts = bitstreams.spi_stand_in(target, out, spi_mhz=spi_clock, **given, **options)
-        elif spi_clock:
+        elif spi_clock is not None:
             raise ValueError("--spi-clock goes with --bus spi")
         else:
             facts = bitstreams.on_uart(target, core.wanted(), out, luts=luts, baud=baud, **options)
@@ -68,7 +69,7 @@ def build(
         "it could run at {fmax_mhz:.4g}",
     ]
     if bus == "spi":
-        lines += ["  SPI at up to {spi_mhz:g} MHz on {pins}"]
+        lines += ["  {config[neurons]:,} neurons, on SPI at up to {spi_mhz:g} MHz: {pins}"]
     else:
         lines += [
             "  a match in {cycles_per_match:g} cycles, {matches_per_second:,.0f} a second; "

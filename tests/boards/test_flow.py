@@ -1,0 +1,143 @@
+"""Real builds, of a core that is next to nothing."""
+
+from pathlib import Path
+
+import pytest
+
+from gatelearn.boards import flow, folder, sizing
+from gatelearn.boards.catalog import BOARDS, DEVICES, find_board
+from gatelearn.boards.pins import OnSpi, OnUart, choose_baud, spi_resource
+from gatelearn.boards.top import Top
+from gatelearn.hdl.bus.spi import ChipConfig
+from gatelearn.hdl.config import Area
+from gatelearn.host import yowasp
+from gatelearn.host.process import ToolError
+from tests.boards.ledger import LedgerConfig
+
+HX8K = BOARDS["hx8k"]
+CONFIG = LedgerConfig(length=4, family="ice40")
+OWN_PLATFORM = """
+from amaranth.build import Attrs
+from amaranth_boards.resources import UARTResource
+from amaranth_boards.tinyfpga_bx import TinyFPGABXPlatform
+
+class Mine(TinyFPGABXPlatform):
+    resources = [*TinyFPGABXPlatform.resources, UARTResource(0, rx="A2", tx="A1")]
+"""
+
+
+@pytest.fixture(scope="module")
+def too_fast():
+    """Asked for a clock that it cannot reach."""
+    said = []
+    return flow.build(HX8K, CONFIG, clock_mhz=270, say=said.append), said
+
+
+def constraints(board, core):
+    files = board.platform().prepare(Top(board, board.pll(50), core)).files
+    return files.get("top.pcf") or files["top.lpf"]
+
+
+def test_a_missed_clock_falls_back_to_one_that_is_met(too_fast):
+    build, said = too_fast
+    assert "270 MHz" in said[0] and "reached only" in said[1]
+    assert 0.9 * build.fmax_mhz < build.clock_mhz <= build.fmax_mhz < 270
+    assert build.bitstream.read_bytes()[4:8] == bytes.fromhex("7eaa997e")  # iCE40's preamble
+    assert "Max frequency" in (build.folder / "nextpnr.log").read_text()
+
+
+def test_a_placement_that_missed_has_no_bitstream(too_fast, monkeypatch):
+    monkeypatch.setattr(flow, "MAX_CLOCKS", 1)
+    with pytest.raises(RuntimeError, match="no placement met timing") as raised:
+        flow.build(HX8K, CONFIG, clock_mhz=270)
+    kept = Path(str(raised.value).split("see ")[1].split(", and")[0])
+    assert (kept / "nextpnr.log").exists() and not (kept / "top.bin").exists()
+
+
+def test_a_second_build_runs_no_tool(too_fast, monkeypatch):
+    monkeypatch.delattr(yowasp, "run")
+    assert flow.build(HX8K, CONFIG, clock_mhz=270) == too_fast[0]
+
+
+def test_a_part_is_held_to_its_rating(too_fast, monkeypatch):
+    monkeypatch.setitem(DEVICES, "HX8K", DEVICES["HX8K"]._replace(size=Area(500, 32)))
+    with pytest.raises(sizing.TooLarge, match="room for 500 LUTs"):
+        flow.build(HX8K, CONFIG, clock_mhz=270)
+
+
+def test_a_tool_that_fails_is_quoted_and_its_logs_are_kept(monkeypatch):
+    monkeypatch.setenv("AMARANTH_synth_opts", "-nonsense")
+    with pytest.raises(ToolError, match=r"yosys failed: ERROR.*the logs are in") as raised:
+        flow.build(HX8K, CONFIG)
+    assert Path(str(raised.value).split("are in ")[1][:-1], "yosys.log").exists()
+
+
+def test_a_full_disk_leaves_the_last_build_whole(too_fast, tmp_path, monkeypatch):
+    folder.write(tmp_path, HX8K, too_fast[0], {"number": 1})
+    before = {path.name: path.read_bytes() for path in tmp_path.iterdir()}
+
+    def full(descriptor):
+        raise OSError(28, "No space left on device")
+
+    monkeypatch.setattr("os.fsync", full)
+    with pytest.raises(OSError, match="No space"):
+        folder.write(tmp_path, HX8K, too_fast[0], {"number": 2})
+    assert {path.name: path.read_bytes() for path in tmp_path.iterdir()} == before
+
+
+@pytest.mark.long
+@pytest.mark.parametrize("name", ["icebreaker", "ulx3s-25f"])
+def test_a_build_is_repeatable_and_mends_a_damaged_cache(name):
+    board = BOARDS[name]
+    config = LedgerConfig(length=26, family=board.device.family)
+    build = flow.build(board, config)
+    first = build.bitstream.read_bytes()
+    build.bitstream.write_bytes(first[:-1])
+    assert flow.build(board, config).bitstream.read_bytes() == first
+
+
+@pytest.mark.parametrize("board", BOARDS.values(), ids=BOARDS)
+def test_every_board_has_its_pins(board):
+    pins = constraints(board, OnUart(CONFIG, None, 16))
+    assert "uart_0__rx" in pins and "uart_0__tx" in pins
+    assert all(f"{name}_{number}" in pins for name, number in board.leds)
+
+
+@pytest.mark.parametrize("name", ["icebreaker", "hx8k", "ulx3s-12f", "ecpix5"])
+def test_spi_goes_on_free_pins(name):
+    chip = ChipConfig(clock_hz=50_000_000, neurons=2, length=4)
+    assert constraints(BOARDS[name], OnSpi(chip, spi_resource(BOARDS[name]))).count("chip_0__") >= 4
+    with pytest.raises(ValueError, match="no free pins"):
+        spi_resource(BOARDS["colorlight-5a-75b"])
+
+
+def test_a_slow_clock_lowers_the_baud_rate_unless_that_was_chosen():
+    assert [choose_baud(HX8K, mhz) for mhz in (24, 23.9)] == [3_000_000, 1_000_000]
+    for baud in (3_000_000, 57_600):
+        with pytest.raises(ValueError, match="must be one of"):
+            choose_baud(HX8K, 20, baud)
+
+
+def test_a_platform_of_ones_own(tmp_path):
+    (file := tmp_path / "my board.py").write_text(OWN_PLATFORM)
+    board = find_board(f"{file}:Mine")
+    assert (board.part, board.pll(48).mhz) == ("iCE40LP8K", 48)
+    assert "uart_0__rx__io A2" in constraints(board, OnUart(CONFIG, None, 16))
+
+
+@pytest.mark.parametrize(
+    ("name", "complaint"),
+    [
+        ("icebraker", "choose from icebreaker"),
+        ("no_such_module:Board", "cannot load"),
+        ("amaranth_boards.ulx3s:Nothing", "cannot load"),
+        ("pathlib:Path", "not an Amaranth platform"),
+        ("amaranth_boards.ulx3s:_ULX3SPlatform", "not an Amaranth platform"),
+        ("amaranth_boards.arty_a7:ArtyA7_35Platform", "not supported"),
+        ("amaranth_boards.upduino_v3:UpduinoV3Platform", "default_clk on a pin"),
+        ("amaranth_boards.tinyfpga_bx:TinyFPGABXPlatform", "needs a UARTResource"),
+    ],
+)
+def test_a_board_that_cannot_serve_is_refused(name, complaint):
+    with pytest.raises(ValueError, match=complaint):
+        flow.build(find_board(name), CONFIG)

@@ -1,0 +1,61 @@
+import pytest
+
+from gatelearn.boards import sizing
+from gatelearn.boards.catalog import BOARDS
+from gatelearn.cores import QUICK_LUTS, Wanted
+from gatelearn.hdl.rbf.zisc import ZiscConfig
+
+ICEBREAKER, ULX3S = BOARDS["icebreaker"], BOARDS["ulx3s-25f"]
+
+
+def zisc(neurons, **fields):
+    return ZiscConfig(length=26, neurons=neurons, **fields)
+
+
+def fits(config, luts, size):
+    needed = sizing.area(config)
+    return needed.luts <= luts and all(n <= s for n, s in zip(needed, size, strict=True))
+
+
+@pytest.mark.parametrize("board", [ICEBREAKER, BOARDS["ulx3s-12f"], ULX3S], ids=lambda b: b.name)
+def test_no_shape_that_fits_is_much_faster_than_the_one_chosen(board):
+    device = board.device
+    chosen = sizing.fastest(board, zisc(300))
+    assert chosen.family == device.family
+    assert fits(chosen, device.lut_budget, device.size)
+    faster = [s for s in chosen.shapes() if 1.05 * s.cycles_per_match < chosen.cycles_per_match]
+    assert faster and not any(fits(shape, device.lut_budget, device.size) for shape in faster)
+
+
+def test_what_is_fixed_is_kept_even_if_no_usual_shape_has_it():
+    assert sizing.fastest(ULX3S, zisc(1024), {"lanes": 11}).lanes == 11
+    chosen = sizing.fastest(ULX3S, zisc(1024), {"rows": 3, "lanes": 5, "queries": 1})
+    assert (chosen.rows, chosen.lanes, chosen.queries) == (3, 5, 1)
+
+
+@pytest.mark.parametrize("board", [ICEBREAKER, ULX3S], ids=lambda b: b.name)
+def test_the_capacity_fits_and_a_tenth_more_does_not(board):
+    most = sizing.capacity(board, zisc, 65_535)
+    assert sizing.fastest(board, zisc(most)).neurons == most
+    with pytest.raises(sizing.TooLarge, match=f"{board.name} has room for"):
+        sizing.fastest(board, zisc(most * 11 // 10))
+
+
+def test_a_baked_model_stays_out_of_spram():
+    assert sizing.fastest(ICEBREAKER, zisc(2000)).spram
+    with pytest.raises(sizing.TooLarge):
+        sizing.fastest(ICEBREAKER, zisc(2000), baked=True)
+
+
+@pytest.mark.parametrize("board", BOARDS.values(), ids=BOARDS)
+def test_every_board_has_a_default_core_that_is_useful_and_quick_to_build(board):
+    config = Wanted().for_board(board)
+    assert config.neurons >= 256
+    assert sizing.area(config).luts <= QUICK_LUTS
+    assert board.device.clock_mhz * 1e6 / config.cycles_per_match > sizing.line_rate(config, 3e6)
+
+
+def test_settings_reach_the_model_or_the_core():
+    wanted = Wanted("zisc", None, {"norm": "both", "contexts": True, "max_field": 9, "length": 3})
+    assert (wanted.config.norm, wanted.config.contexts, wanted.config.length) == ("both", True, 3)
+    assert (wanted.estimator.norm, wanted.estimator.max_field) == ("l1", 9)
