@@ -12,12 +12,12 @@ struct Simulation {
     VerilatedContext context;
     std::unique_ptr<Vtop> core;
     std::minstd_rand random;
-    uint32_t stall_below;
+    uint32_t command_stalls, reply_stalls;
 #if VM_TRACE
     VerilatedVcdC waveform;
 #endif
 
-    bool willing() { return !stall_below || random() >= stall_below; }
+    bool willing(uint32_t stalls) { return !stalls || random() >= stalls; }
 
     void settle(bool clock) {
         core->clk = clock;
@@ -29,13 +29,15 @@ struct Simulation {
     }
 };
 
-extern "C" Simulation* open_core(double stalls, uint32_t seed, const char* waveform) {
+extern "C" Simulation* open_core(double command_stalls, double reply_stalls, uint32_t seed,
+                                 const char* waveform) {
     auto* s = new Simulation;
     s->context.threads(1);
     s->context.traceEverOn(VM_TRACE);
     s->core = std::make_unique<Vtop>(&s->context);
     s->random.seed(seed + 1);
-    s->stall_below = stalls * s->random.max();
+    s->command_stalls = command_stalls * s->random.max();
+    s->reply_stalls = reply_stalls * s->random.max();
 #if VM_TRACE
     s->core->trace(&s->waveform, 99);
     s->waveform.open(waveform);
@@ -49,11 +51,13 @@ extern "C" void exchange(Simulation* s, const uint32_t* commands, uint64_t to_se
     Vtop& core = *s->core;
     uint64_t sent = 0, received = 0, quiet = 0;
     while ((sent < to_send || received < to_receive) && quiet++ <= patience) {
-        if (!core.commands___05Fvalid && sent < to_send && s->willing()) {
+        if (!core.commands___05Fvalid && sent < to_send && s->willing(s->command_stalls)) {
             core.commands___05Fvalid = 1;
             core.commands___05Fpayload = commands[sent];
         }
-        core.replies___05Fready = received < to_receive && s->willing();
+        core.replies___05Fready = received < to_receive && s->willing(s->reply_stalls);
+        // The host's own dawdling is no sign of a hang.
+        quiet -= core.replies___05Fvalid && !core.replies___05Fready && received < to_receive;
         s->settle(0);
         const bool taken = core.commands___05Fvalid && core.commands___05Fready;
         if (core.replies___05Fvalid && core.replies___05Fready) {

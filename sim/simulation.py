@@ -1,5 +1,7 @@
 """What the links to a simulated core share."""
 
+import inspect
+import sys
 from dataclasses import replace
 
 from gatelearn.hdl.config import CoreConfig
@@ -10,6 +12,12 @@ from gatelearn.hdl.protocol import LinkError
 def portable_core(config: CoreConfig) -> Core:
     """Simulators have no vendor primitives. Their portable twins take the same cycles."""
     return Core(replace(config, family="portable"))
+
+
+def design_key(config: CoreConfig) -> object:
+    """For a cache. A rule from outside the package is not among our sources, so it is added."""
+    source = inspect.getsource(sys.modules[type(config).__module__])
+    return replace(config, family="portable"), source
 
 
 def hung(config: CoreConfig, sent: int, received: int) -> LinkError:

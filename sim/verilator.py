@@ -1,12 +1,10 @@
 """A link to Verilator: the core as a shared library, called in process and cached."""
 
 import ctypes
-import inspect
 import os
 import shutil
 import sys
 from collections.abc import Callable, Sequence
-from dataclasses import replace
 from functools import cache
 from importlib.metadata import version
 from pathlib import Path
@@ -21,7 +19,7 @@ from gatelearn.hdl.protocol import LinkError, Words
 from gatelearn.host import simulators, yowasp
 from gatelearn.host.cache import cached
 
-from .simulation import hung, portable_core
+from .simulation import design_key, hung, portable_core
 
 SHIM = Path(__file__).with_name("shim.cpp")
 VERILATOR_FLAGS = [
@@ -34,11 +32,14 @@ VERILATOR_FLAGS = [
     "-Wno-fatal",
     "-Wno-lint",
 ]
-COMPILER_FLAGS = ["-std=c++17", "-fPIC", "-w", "-fno-semantic-interposition"]
+COMPILER_FLAGS = ["-std=c++17", "-Os", "-fPIC", "-w", "-fno-semantic-interposition"]
 # The compiler's C++ library may be newer than the one that Python has loaded.
 STANDALONE = ["-static-libstdc++", "-static-libgcc", "-Wl,--exclude-libs,ALL,-Bsymbolic"] * (
     sys.platform == "linux"
 )
+# A cycle is one long run of code with no loop, so its size sets its speed: merge what repeats,
+# and put a register's logic behind its enable. It costs the hierarchy, which waveforms need.
+SHRINK = "flatten; opt_expr; opt_dff; opt_merge; opt_clean -purge"
 RUNTIME = ("verilated", "verilated_threads", "verilated_vcd_c")
 
 
@@ -68,18 +69,18 @@ def _compile(folder: Path, sources: list[Path], *flags: str | Path) -> None:
 def _runtime() -> Path:
     def make(folder: Path) -> None:
         sources = [_include() / f"{name}.cpp" for name in RUNTIME]
-        _compile(folder, sources, "-O1", "-c", "-o", "runtime.o")
+        _compile(folder, sources, "-c", "-o", "runtime.o")
 
     return cached("verilator", _toolchain(), make) / "runtime.o"
 
 
-def verilog_of(key: object, design: Callable[[], Elaboratable]) -> list[Path]:
+def verilog_of(key: object, design: Callable[[], Elaboratable], passes: str = "") -> list[Path]:
     """`design()` as module `top`. The repr of `key` tells it from others of the same sources."""
 
     def make(folder: Path) -> None:
-        (folder / "top.v").write_text(yowasp.to_verilog(design(), "top", clear=False))
+        (folder / "top.v").write_text(yowasp.to_verilog(design(), "top", passes, clear=False))
 
-    return [cached("verilog", [key, _design_sources()], make) / "top.v"]
+    return [cached("verilog", [key, passes, _design_sources()], make) / "top.v"]
 
 
 def compiled(sources: Sequence[Path], shim: Path, *flags: str) -> ctypes.CDLL:
@@ -93,7 +94,7 @@ def compiled(sources: Sequence[Path], shim: Path, *flags: str) -> ctypes.CDLL:
         generated = folder / "obj_dir"
         tracing = f"-DVM_TRACE={int('--trace' in flags)}"
         link = ["-shared", "-pthread", *STANDALONE, _runtime(), "-o", "top.so"]
-        _compile(folder, [*sorted(generated.glob("*.cpp")), shim], "-O1", tracing, *link)
+        _compile(folder, [*sorted(generated.glob("*.cpp")), shim], tracing, *link)
         shutil.rmtree(generated)
 
     key = [*(file.read_bytes() for file in (*sources, shim)), flags, _toolchain()]
@@ -101,24 +102,34 @@ def compiled(sources: Sequence[Path], shim: Path, *flags: str) -> ctypes.CDLL:
 
 
 class VerilatorLink:
-    """`stalls` is the chance, in each cycle, that the host offers no word or takes none."""
+    """`stalls` is the chance, in each cycle, that the host offers no word or takes none.
+
+    `reply_stalls` gives taking a chance of its own: slow replies fill a core's queues.
+    `sources` are Verilog files to run in place of the RTL, such as a netlist of it.
+    """
 
     def __init__(
-        self, config: CoreConfig, stalls: float = 0, seed: int = 0, waveform: Path | None = None
+        self,
+        config: CoreConfig,
+        stalls: float = 0,
+        seed: int = 0,
+        waveform: Path | None = None,
+        sources: Sequence[Path] | None = None,
+        reply_stalls: float | None = None,
     ) -> None:
         self.config = config
         if waveform:
             waveform.touch()  # Verilator would fail to open it in silence
-        # A rule from outside the package is not among the design's sources.
-        key = replace(config, family="portable"), inspect.getsource(inspect.getmodule(config))  # type: ignore[arg-type]
-        sources = verilog_of(key, lambda: portable_core(config))
+        passes = "" if waveform else SHRINK
+        sources = sources or verilog_of(design_key(config), lambda: portable_core(config), passes)
         self._library = library = compiled(sources, SHIM, *(["--trace"] if waveform else []))
         handle, size, words = ctypes.c_void_p, ctypes.c_uint64, ndpointer(np.uint32, flags="C")
-        library.open_core.argtypes = [ctypes.c_double, ctypes.c_uint32, ctypes.c_char_p]
+        library.open_core.argtypes = [*[ctypes.c_double] * 2, ctypes.c_uint32, ctypes.c_char_p]
         library.open_core.restype = handle
         library.exchange.argtypes = [handle, words, size, words, size, size, ndpointer(np.uint64)]
         library.close_core.argtypes = [handle]
-        self._core = library.open_core(stalls, seed, os.fsencode(waveform or ""))
+        reply_stalls = stalls if reply_stalls is None else reply_stalls
+        self._core = library.open_core(stalls, reply_stalls, seed, os.fsencode(waveform or ""))
 
     def exchange(self, commands: Words, reply_words: int, cycles: int) -> Words:
         if not self._core:
