@@ -1,43 +1,38 @@
 """The options of every command that reads a table."""
 
-import inspect
-from collections.abc import Callable
-from functools import wraps
-from typing import Annotated, Any
+from dataclasses import dataclass
+from typing import Annotated
 
-import typer
+from typer import Option
 
-from gatelearn.files.table_options import TableOptions
+from gatelearn.files import table_options
 
-__all__ = ["TableOptions", "with_table_options"]
-
-_OPTIONS = {
-    "label": (str, "COLUMN", "The column of labels, by name or by number from 1."),
-    "ignore": (list[str], "COLUMNS", "Columns that are not features, such as id,date or 1-3."),
-    "speaker": (str, "COLUMN", "The column of speakers, if it is not named speaker."),
-    "header": (int, "LINE", "The line that names the columns; 0 if there is none."),
-    "separator": (str, "MARK", "comma, semicolon, tab, space, or any one character."),
-    "decimal": (str, "MARK", "The decimal mark, . or , (the other may then group thousands)."),
-    "encoding": (str, "NAME", "Such as cp1251, if the text is not Unicode or Western European."),
-}
+from .spread import spread
 
 
-def with_table_options(command: Callable[..., None]) -> Callable[..., None]:
-    """Spread the command's parameter `options: TableOptions` into one option a field."""
+@dataclass(frozen=True, kw_only=True)
+class TableOptions(table_options.TableOptions):
+    label: Annotated[
+        str | None, Option(metavar="COLUMN", help="The labels, by name or by number from 1.")
+    ] = None
+    ignore: Annotated[
+        list[str] | None, Option(metavar="COLUMNS", help="Not features, such as id,date or 1-3.")
+    ] = None
+    speaker: Annotated[
+        str | None, Option(metavar="COLUMN", help="The speakers, if not in a column named speaker.")
+    ] = None
+    header: Annotated[
+        int | None, Option(min=0, metavar="LINE", help="Where the columns are named; 0 if nowhere.")
+    ] = None
+    separator: Annotated[
+        str | None, Option(metavar="MARK", help="Any one character, or tab, or space.")
+    ] = None
+    decimal: Annotated[
+        str | None, Option(metavar="MARK", help="Either . or , (the other may group thousands).")
+    ] = None
+    encoding: Annotated[
+        str | None, Option(metavar="NAME", help="Such as cp1251, if not Unicode or Windows-1252.")
+    ] = None
 
-    @wraps(command)
-    def spread(**arguments: Any) -> None:
-        given = {name: arguments.pop(name) for name in _OPTIONS}
-        options = TableOptions(**{**given, "ignore": given["ignore"] or ()})
-        command(**arguments, options=options)
 
-    signature = inspect.signature(command, eval_str=True)
-    parameters = [p for p in signature.parameters.values() if p.name != "options"]
-    for name, (kind, metavar, text) in _OPTIONS.items():
-        option = typer.Option(f"--{name}", metavar=metavar, help=text)
-        annotation = Annotated[kind | None, option]  # type: ignore[valid-type]
-        keyword = inspect.Parameter.KEYWORD_ONLY
-        parameters.append(inspect.Parameter(name, keyword, default=None, annotation=annotation))
-    spread.__signature__ = signature.replace(parameters=parameters)  # type: ignore[attr-defined]
-    spread.__annotations__ = {parameter.name: parameter.annotation for parameter in parameters}
-    return spread
+with_table_options = spread(TableOptions)

@@ -9,7 +9,7 @@ class TableOptions:
     """A column is given by its name, or by its number from 1."""
 
     label: str | None = None
-    ignore: Sequence[str] = ()
+    ignore: Sequence[str] | None = None
     speaker: str | None = None
     header: int | None = None  # the line that names the columns; 0 for none
     separator: str | None = None

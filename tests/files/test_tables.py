@@ -9,7 +9,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from typer.testing import CliRunner
 
-from gatelearn.cli.table_options import with_table_options
+from gatelearn.cli import table_options as cli
 from gatelearn.files.tables import Layout, TableOptions, read_table, write_csv
 from gatelearn.files.tables.cells import tidy
 
@@ -117,6 +117,11 @@ def test_labels_are_text(read, labels, expected):
     assert read(text).labels.tolist() == expected.split()
 
 
+def test_a_likely_slip_in_a_label_is_pointed_out(read):
+    with pytest.warns(UserWarning, match=r"line 8, .*'Rose\.' counts as another class than 'rose'"):
+        assert read(CLEAN + BODY + "1,2,3,Rose.\n").labels[-1] == "Rose."
+
+
 def test_the_label_rule(read):
     assert read("Class,a,b\n1,2,3\n4,5,6\n").labels.tolist() == ["1", "4"]
     assert read("a,b,c\n1,x,3\n4,y,6\n").labels.tolist() == ["x", "y"]
@@ -136,9 +141,9 @@ def test_the_label_rule(read):
         (CLEAN.replace("-3", "inf"), "line 3, column 2 .*'inf' is not a number"),
         ("1,2,0\n3,oops,1\n5,6,0\n", "line 2, column 2: 'oops' is not a number"),
         (CLEAN.replace("café", ""), "line 3, column 4 .* label is missing"),
-        (CLEAN.replace("-3,", ""), "line 3: 3 values where the others have 4"),
-        (BODY.replace("3.5,", ""), "line 1: 3 values where the others have 4"),
-        (CLEAN.replace("café", "a,b"), "line 3: 5 values"),
+        (CLEAN.replace("-3,", ""), "line 3: the other rows have 4 values, and this 3"),
+        (BODY.replace("3.5,", ""), "line 1: the other rows have 4 values, and this 3"),
+        (CLEAN.replace("café", "a,b"), "line 3: .* and this 5"),
         (CLEAN.replace("wide,", ""), "line 1 names 3 columns, but the rows have 4"),
         (CLEAN + CLEAN, "line 5, column 1 .*'long' is not a number"),
         (CLEAN.replace("café", '"café'), "line 3, column 4 .* quote"),
@@ -290,10 +295,10 @@ def test_a_damaged_table_is_read_or_refused(read, content, at, lost, added):
 def test_commands_share_the_options():
     seen = []
 
-    @with_table_options
-    def command(name: str, *, options: TableOptions):
+    @cli.with_table_options
+    def command(name: str, *, options: cli.TableOptions):
         seen.append((name, options))
 
     (app := typer.Typer()).command()(command)
     CliRunner().invoke(app, ["x", "--label", "2", "--ignore", "a,b", "--header", "0"])
-    assert seen == [("x", TableOptions(label="2", ignore=["a,b"], header=0))]
+    assert seen == [("x", cli.TableOptions(label="2", ignore=["a,b"], header=0))]

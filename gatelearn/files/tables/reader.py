@@ -13,12 +13,12 @@ from numpy.typing import NDArray
 
 from ..table_options import TableOptions
 from .arrays import LibsvmSheet, arff_sheet, numpy_sheet
-from .cells import LABEL_NAMES, key, parse_front_end, tidy
+from .cells import parse_front_end, tidy
+from .labels import check_guess, read_labels
 from .roles import TIMES, Layout, Roles, assign
 from .sheet import Coded, Floats, Sheet
 from .text import TextSheet
 
-MAX_LABEL_LENGTH = 200
 # The first that fits is taken: a few accents among many digits are too little to guess from.
 _ENCODINGS = ["utf_8", "utf_16", "utf_32", "cp1252"]
 
@@ -105,45 +105,14 @@ def _read(sheet: Sheet, options: TableOptions, layout: Layout | None) -> Table:
         extras[name] = np.array(coded[name].words, dtype=object)[coded[name].codes]
     labels = front_end = None
     if roles.label is not None:
-        labels = _labels(sheet, roles.label, coded["label"], required=layout is None)
+        labels = read_labels(sheet, roles.label, coded["label"], required=layout is None)
         if labels is not None and options.label is None and layout is None:
-            _check_guess(sheet, roles.label, coded["label"])
+            check_guess(sheet, roles.label, coded["label"])
     if "front_end" in coded:
         front_end = _front_end(sheet, texts["front_end"], coded["front_end"])
     learnt = replace(roles.layout(sheet), from_zero=getattr(sheet, "from_zero", False))
     summary = _summary(sheet, roles if labels is not None else roles._replace(label=None), values)
     return Table(values[:, :length], labels, extras, front_end, learnt, summary)
-
-
-def _labels(sheet: Sheet, column: int, coded: Coded, required: bool) -> NDArray[np.str_] | None:
-    words, codes = coded
-    if not required and set(words) <= {"", "?"}:
-        return None
-    for code, word in enumerate(words):
-        if word in ("", "?") or len(word) > MAX_LABEL_LENGTH:
-            reason = "the label is missing; fill it in, delete the row, or give --label"
-            if len(word) > 1:
-                reason = f"a label has at most {MAX_LABEL_LENGTH} characters; shorten it"
-            raise sheet.fault(int(np.argmax(codes == code)), column, reason)
-    # A program that keeps its labels among floats writes class 1 as 1.0, or 1.000e+00.
-    if all(re.fullmatch(r"-?\d{1,15}[.,]\d*([eE]\+?\d\d?)?", word) for word in words):
-        numbers = [float(word.replace(",", ".")) for word in words]
-        if all(number.is_integer() for number in numbers) and len(set(numbers)) == len(set(words)):
-            words = [str(int(number)) for number in numbers]
-    return np.array(words)[codes]
-
-
-def _check_guess(sheet: Sheet, column: int, coded: Coded) -> None:
-    """A column that was taken for want of a better one must at least look like classes."""
-    if sheet.label is not None or (sheet.names and key(sheet.names[column]) in LABEL_NAMES):
-        return
-    words, rows = set(coded.words), len(coded.codes)
-    fractions = any(re.fullmatch(r"[-+]?\d*[.,]\d*[1-9]\d*", word) for word in words)
-    if (fractions and len(words) > min(rows // 2, 20)) or len(words) > max(0.9 * rows, 300):
-        raise ValueError(
-            f"{sheet.column_name(column)} has {len(words):,} values in {rows:,} rows, which do "
-            "not look like classes; say which column is the label with --label"
-        )
 
 
 def _front_end(sheet: Sheet, column: int, coded: Coded) -> dict[str, Any] | None:

@@ -47,7 +47,7 @@ class Roles(NamedTuple):
 
 
 def assign(sheet: Sheet, options: TableOptions, layout: Layout | None) -> Roles:
-    ignored = {column for text in options.ignore for column in _listed(sheet, text)}
+    ignored = {column for text in options.ignore or () for column in _listed(sheet, text)}
     label = sheet.label if options.label is None else _given(sheet, options.label, "--label")
     if label is None:
         names = [layout.label, *LABEL_NAMES] if layout and layout.label else LABEL_NAMES

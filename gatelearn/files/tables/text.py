@@ -88,7 +88,9 @@ class TextSheet(Sheet):
             except (IndexError, ValueError) as error:
                 where, reason = f"line {line}", str(error)
                 if isinstance(error, IndexError):
-                    reason = f"{len(cells)} values where the others have {width}; correct the line"
+                    reason = (
+                        f"the other rows have {width} values, and this {len(cells)}; correct it"
+                    )
                 else:
                     where += f", {self.column_name(len(values) % width)}"
                 hint = "" if row or self.names else f". If it is no sample, {SAY_HEADER}"
