@@ -63,7 +63,7 @@ class Neurons(wiring.Component):
 
         with m.If(self.start):
             m.d.sync += self.picked.eq(NOTHING), self.found.eq(0)
-            with m.If(self.sweep.job.as_value().matches(Job.FIRE, Job.WITHDRAW, Job.SHRINK)):
+            with m.If(self.sweep.job.matches(Job.FIRE, Job.WITHDRAW, Job.SHRINK)):
                 ranking = self.ranking
                 for flag in ranking.nearest.present, ranking.lowest.present, ranking.mixed:
                     m.d.sync += flag.eq(0)

@@ -1,7 +1,9 @@
 """The chips' sixteen registers. Each access is at most one sweep; a lesson that commits is two."""
 
+from enum import Enum
+
 from amaranth import Cat, Const, Module, Mux, Signal, Value
-from amaranth.lib import data, enum, stream, wiring
+from amaranth.lib import data, stream, wiring
 from amaranth.lib.wiring import In, Out
 
 from .config import ChipConfig
@@ -20,7 +22,7 @@ from .sweep import (
 FPGA_REVISION = 3
 
 
-class Register(enum.Enum, shape=4):  # type: ignore[call-arg]
+class Register(Enum):
     NCR = 0
     COMP = 1
     LCOMP = 2
@@ -39,7 +41,7 @@ class Register(enum.Enum, shape=4):  # type: ignore[call-arg]
     NCOUNT = 15  # FORGET when written
 
 
-class Kind(enum.Enum, shape=2):  # type: ignore[call-arg]
+class Kind(Enum):
     WRITE = 0
     PEEK = 1  # put the register on `value`, and change nothing
     TAKE = 2  # `value` is going out: let the read have its effect, and peek again

@@ -1,10 +1,11 @@
 """One row of neurons: a pipeline that visits one of them in each cycle."""
 
 from amaranth import Cat, ClockSignal, Const, Instance, Module, Mux, Signal, Value
-from amaranth.lib import data, memory, wiring
+from amaranth.lib import data, wiring
 from amaranth.lib.wiring import In, Out
 from amaranth.utils import ceil_log2
 
+from ...memory import ram
 from .config import ROW_STAGES, ChipConfig
 from .sweep import NOTHING, WORD, Category, Context, Job, Reach, ranking_layout, sweep_layout
 
@@ -51,8 +52,8 @@ class Row(wiring.Component):
 
         def part(name: str, shape: object, stage: int) -> Signal:
             """A RAM whose word for the visited neuron is in a register at `stage`."""
-            m.submodules[name] = ram = memory.Memory(shape=shape, depth=config.depth, init=[])
-            writes[name], port = ram.write_port(), ram.read_port()
+            m.submodules[name] = memory = ram("portable", shape, config.depth)
+            writes[name], port = memory.write_port(), memory.read_port()
             m.d.comb += port.addr.eq(visits[stage - 2].slot), writes[name].addr.eq(visits[5].slot)
             return later(port.data)
 
@@ -68,7 +69,7 @@ class Row(wiring.Component):
         active = later(later(exists & (neuron(0) < sweep.committed), 2) & heard)
         gap = later(Mux(in_length, abs(stored - sweep.component), 0)[:8])
 
-        measuring = job.as_value().matches(Job.MEASURE, Job.FIRE)
+        measuring = job.matches(Job.MEASURE, Job.FIRE)
         old = part("distance", WORD, 3)
         before = Mux(sweep.index == 0, 0, old)
         total = before + gap
@@ -137,9 +138,8 @@ class Row(wiring.Component):
         index_bits = ceil_log2(config.length)
         address = Cat(self.sweep.index[:index_bits], self.visits[0].slot)
         if not config.spram:
-            ram = memory.Memory(shape=8, depth=config.depth << index_bits, init=[])
-            m.submodules.prototypes = ram
-            write, read = ram.write_port(), ram.read_port()
+            m.submodules.prototypes = memory = ram("portable", 8, config.depth << index_bits)
+            write, read = memory.write_port(), memory.read_port()
             m.d.comb += write.addr.eq(address), write.data.eq(component), write.en.eq(writing)
             m.d.comb += read.addr.eq(address), read.en.eq(~writing)
             return read.data

@@ -1,7 +1,9 @@
 """What the registers ask of the neurons in one sweep over them all, and what comes back."""
 
+from enum import Enum
+
 from amaranth import Module, Mux, Signal, Value
-from amaranth.lib import data, enum
+from amaranth.lib import data
 
 WORD = 16
 NOTHING = 0xFFFF
@@ -11,7 +13,7 @@ Category = data.StructLayout({"number": 15, "degenerate": 1})
 Context = data.StructLayout({"number": 7, "lsup": 1})
 
 
-class Job(enum.Enum, shape=3):  # type: ignore[call-arg]
+class Job(Enum):
     STORE = 0  # nothing but the writes that `Sweep.store` names
     MEASURE = 1  # add a component to each distance
     FIRE = 2  # the same, then fire and rank
@@ -21,7 +23,7 @@ class Job(enum.Enum, shape=3):  # type: ignore[call-arg]
     FIND_FREE = 6  # pick the number of the first neuron with no category
 
 
-class Reach(enum.Enum, shape=2):  # type: ignore[call-arg]
+class Reach(Enum):
     TARGET = 0
     ONWARD = 1  # the target and all after it
     ALL = 2

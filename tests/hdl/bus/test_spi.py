@@ -140,6 +140,13 @@ def test_readout_rules(client):
     ]
 
 
+def test_a_field_never_grows(client):
+    client.restore([[1, 0, 3, 9, 1], [1, 50, 4, 2, 1]])
+    client.write(c.NSR, c.KNN)
+    client.learn([1], 0)
+    assert client.save(2, 1) == [[1, 0, 3, 9, c.DEGENERATE + 1], [1, 50, 4, 2, 1]]
+
+
 def test_a_distance_saturates(client):
     client.restore([[1, 0, 255, 9, 2, 1]])
     client.write(c.NSR, c.KNN)

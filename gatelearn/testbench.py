@@ -1,0 +1,126 @@
+"""What an exported testbench sends, and what the golden model says that it must get back."""
+
+from collections.abc import Iterator, Mapping
+from copy import copy
+
+import numpy as np
+from sklearn.base import clone
+
+from gatelearn.boards.export import Exchange, max_category
+from gatelearn.drivers.driver import commands, headers
+from gatelearn.drivers.packing import pack, pack_bytes
+from gatelearn.golden import chip
+from gatelearn.golden.answers import Bytes, Integers
+from gatelearn.hdl.bus.spi import ChipConfig
+from gatelearn.hdl.config import CoreConfig
+from gatelearn.hdl.protocol import Op
+from gatelearn.models.chip import ChipClassifier, Lessons, _Run
+
+CLASSES = 3
+LESSONS, QUESTIONS, ENTRIES = 18, 12, 16
+
+
+def stand_in(model: ChipClassifier, config: CoreConfig) -> ChipClassifier:
+    """A golden model to mirror the core: `model` if it is fitted, else one that knows a little."""
+    fitted = hasattr(model, "state_")
+    twin = copy(model) if fitted else clone(model).set_params(scale=None)
+    twin.on, twin._run = "golden", _Run()
+    if room := getattr(config, "neurons", None):
+        twin.set_params(neurons=min(twin.get_params()["neurons"] or room, room))
+    if not fitted:
+        classes = min(CLASSES, max_category(config), room or CLASSES)
+        twin.fit(*_samples(config.length, classes, classes))
+    return twin
+
+
+def core_script(twin: ChipClassifier, config: CoreConfig, carried: bool) -> Iterator[Exchange]:
+    """Unless the core wakes with `twin`'s model, that is written first. `twin` goes on learning."""
+    for index, word in enumerate(config.identity()):
+        yield Exchange(f"identify, word {index}", headers(Op.IDENTIFY, 0, index)[0], [word])
+
+    image = twin.image(config)
+    if carried:
+        yield from _get(config, image.settings)
+    else:
+        yield Exchange("forget", headers(Op.FORGET)[0])
+        for index in np.flatnonzero(image.entries.any(axis=1)).tolist():
+            yield Exchange("write", commands(Op.WRITE, index, image.entries[[index]])[0])
+    classes = min(CLASSES, len(twin.categories_))
+    # An answer has a column for every class that there is room for, so all are brought into use.
+    twin.categories_ = np.arange(getattr(config, "classes", len(twin.categories_)))
+    settings = twin.image(config).settings
+    yield from _set(config, settings)
+    yield from _get(config, settings)
+
+    vectors, categories = _samples(config.length, classes, classes + LESSONS + QUESTIONS)
+    lessons = slice(classes, classes + LESSONS)
+    questions = vectors[-QUESTIONS - 2 :]
+    if carried and "prototypes" in twin.state_:
+        questions = np.vstack([questions, twin.state_["prototypes"][[0, -1]]])
+    yield from _recognize(twin, config, questions)
+    before = twin.image(config).entries
+    passes = [Lessons(s, vectors[lessons], categories[lessons]) for s in twin._passes()[:3]]
+    twin._teach(passes)
+    for special, taught, their_categories in passes:
+        yield from _set(config, special)
+        for command in commands(Op.LEARN, their_categories, pack_bytes(taught)):
+            yield Exchange("learn", command)
+    yield from _recognize(twin, config, questions)
+
+    after = twin.image(config).entries
+    changed = np.ones(len(after), bool)
+    changed[: len(before)] = (after[: len(before)] != before[: len(after)]).any(axis=1)
+    for index in np.argsort(~changed, kind="stable")[:ENTRIES]:
+        yield Exchange(f"read entry {index}", headers(Op.READ, index)[0], after[index])
+
+
+def _samples(length: int, classes: int, count: int) -> tuple[Bytes, Integers]:
+    """Clusters that overlap, so that lessons conflict and answers differ in their status."""
+    rng = np.random.default_rng(0)
+    categories = np.arange(count) % classes
+    centres = rng.integers(64, 192, (classes, length))
+    spread = rng.choice([8, 32, 96], (count, 1))
+    return rng.normal(centres[categories], spread).clip(0, 255).astype(np.uint8), categories + 1
+
+
+def _set(config: CoreConfig, settings: Mapping[str, int]) -> Iterator[Exchange]:
+    for name, value in settings.items():
+        yield Exchange(f"set {name}", headers(Op.SET, value, config.registers.index(name))[0])
+
+
+def _get(config: CoreConfig, settings: Mapping[str, int]) -> Iterator[Exchange]:
+    for name, value in settings.items():
+        yield Exchange(f"get {name}", headers(Op.GET, 0, config.registers.index(name))[0], [value])
+
+
+def _recognize(twin: ChipClassifier, config: CoreConfig, vectors: Bytes) -> Iterator[Exchange]:
+    answers = pack(config.answer, twin._answers(vectors))
+    questions = commands(Op.RECOGNIZE, 0, pack_bytes(vectors))
+    return (Exchange("recognize", *pair) for pair in zip(questions, answers, strict=True))
+
+
+def chip_script(config: ChipConfig) -> Iterator[Exchange]:
+    """Learn, read every response, and save the first neuron."""
+    golden = chip.Chip(config.neurons, config.length)
+
+    def frame(note: str, register: int, *words: int) -> Exchange:
+        sent = bytes([1, 0x80 * bool(words) | chip.NEURONS, 0, 0, register, 0, 0, len(words) or 1])
+        sent += np.array(words or [0], ">u2").tobytes()
+        mosi, miso = (np.frombuffer(side, ">u2").tolist() for side in (sent, golden.transfer(sent)))
+        return Exchange(f"{'write' if words else 'read'} {note}", mosi, miso)
+
+    def access(names: str, *words: int) -> Iterator[Exchange]:
+        return (frame(name, getattr(chip, name), *words) for name in names.split())
+
+    yield from access("MINIF MAXIF GCR")
+    vectors, categories = _samples(min(config.length, 4), CLASSES, 8)
+    for number, (*most, last) in enumerate(vectors.tolist()):
+        yield from access("COMP", *most) if most else ()
+        yield from access("LCOMP", last)
+        yield from access("NSR DIST CAT NID")
+        if number < 6:
+            yield from access("CAT", categories[number])
+            yield from access("NCOUNT")
+    yield from access("NSR", chip.SAVE_RESTORE)
+    yield from access("RESETCHAIN", 0)
+    yield from access("NCR COMP AIF MINIF CAT CAT")
