@@ -9,7 +9,7 @@ from ..pipeline import delayed, next_in_ring
 from ..protocol import WORD_BITS, WORD_BYTES, Image, WordStream
 from .config import WeightlessConfig
 from .host_port import baked, decode, packed, request_signature
-from .parts import table
+from .parts import exceeds, table
 
 
 class Encoder(wiring.Component):
@@ -95,7 +95,7 @@ class Encoder(wiring.Component):
         width = WORD_BITS // min(config.phases, WORD_BYTES)
         values = delayed(m, self.words.payload.word_select(phase[-2:], width), 2)
         return Cat(
-            values.word_select(i // config.slots, 8) > thresholds.word_select(i, 8)
+            exceeds(values.word_select(i // config.slots, 8), thresholds.word_select(i, 8))
             for i in range(comparators)
         )
 

@@ -12,6 +12,7 @@ from ..protocol import Image, Status
 from .area import estimate
 from .config import VERDICT_CYCLES, WeightlessConfig
 from .engine import Engine, queued, rule_ports
+from .parts import exceeds
 from .ranking import Ranking, ranking_cycles
 
 MAX_CELLS = 16384
@@ -100,7 +101,7 @@ class MarginRule(wiring.Component):
         # A lone class can trail the zero that stands in for its rival.
         best, second, margin = ranking.best, ranking.second, self.settings.margin
         lead = delayed(m, best.score - second.score)
-        safe, clear = delayed(m, lead > margin), delayed(m, lead > margin >> 1)
+        safe, clear = delayed(m, exceeds(lead, margin)), delayed(m, exceeds(lead, margin[1:]))
         judged = delayed(m, ranking.done, VERDICT_CYCLES - 1, reset=True)
 
         taught, rival = (Signal(config.classes, reset_less=True) for _ in range(2))

@@ -25,6 +25,11 @@ def any_of(values: Iterable[Any]) -> Value:
     return level[0]
 
 
+def exceeds(a: Value, b: Value) -> Value:
+    """`a > b` as one carry chain. Yosys adds a test for equality to a comparison."""
+    return (b - a)[-1]
+
+
 def table(family: Family, width: int, depth: int, init: Sequence[int]) -> Memory:
     return ram(family, unsigned(width), depth, init, LUT_RAM_DEPTH)
 

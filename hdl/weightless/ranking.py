@@ -10,6 +10,7 @@ from amaranth.utils import ceil_log2
 from ..pipeline import delayed
 from .config import WeightlessConfig
 from .first_layer import beats_signature
+from .parts import exceeds
 
 
 def ranking_cycles(config: WeightlessConfig) -> int:
@@ -47,7 +48,7 @@ class Ranking(wiring.Component):
         queue = Signal.like(totals, reset_less=True)
         waiting = Signal(config.rows)
         category = Signal(config.category, init=1)
-        first, in_use = Signal(init=1), Signal()
+        first, unopposed, in_use = Signal(init=1), Signal(), Signal()
         score, last = queue[0], category == config.groups * config.rows
         m.d.sync += self.done.eq(waiting[0] & last)
 
@@ -60,14 +61,15 @@ class Ranking(wiring.Component):
                 self.scores.eq(Cat(self.scores.as_value()[len(score) :], score)),
                 category.eq(Mux(last, 1, category + 1)),
                 first.eq(last),
+                unopposed.eq(first),
                 in_use.eq(self.classes > category),
             ]
             candidate = Cat(category, score)
             with m.If(first):
                 m.d.sync += best.eq(Mux(in_use, candidate, 0)), second.eq(0)
-            with m.Elif(in_use & (score > best.score)):
+            with m.Elif(in_use & exceeds(score, best.score)):
                 m.d.sync += best.eq(candidate), second.eq(best)
-            with m.Elif(in_use & ((score > second.score) | (category == 2))):
+            with m.Elif(in_use & (exceeds(score, second.score) | unopposed)):
                 m.d.sync += second.eq(candidate)
         with m.If(summed):
             m.d.sync += queue.eq(totals), waiting.eq(-1)
