@@ -50,12 +50,16 @@ class Twins:
         return vectors.clip(0, 255).astype(np.uint8), categories + 1
 
     def scramble(self):
-        """Counters at and near zero and the limits, each cell leaning its own way."""
+        """Counters at and near zero and the limits. A cell mostly follows one of its inputs."""
         self.golden.admit(self.config.classes)
         counters, limit = self.golden.counters, self.config.limit
-        size = self.random.choice([0, 1, max(limit - 1, 1), limit], counters.shape)
-        leaning = self.random.choice([0, 0.1, 0.9, 1, 1], (*counters.shape[:2], 1))
-        counters[:] = np.where(self.random.random(counters.shape) < leaning, size, -size)
+        size = self.random.choice([0, 1, 1, max(limit - 1, 1), limit, limit], counters.shape)
+        followed = self.random.integers(0, self.config.cell_inputs, (*counters.shape[:2], 1))
+        # The last cell of a layer may have no other input than its first.
+        followed[:, np.cumsum(self.config.layers) - 1] = 0
+        flipped = self.random.random(counters.shape) < 0.3 / self.config.locations
+        positive = (np.arange(self.config.locations) >> followed & 1) ^ flipped
+        counters[:] = np.where(positive, size, -size)
 
     def learn(self, count, classes=None):
         lessons = self.samples(count, classes)
