@@ -24,6 +24,13 @@ faults: .venv/test.stamp
 	$(BIN)/gatelearn setup
 	$(BIN)/pytest -m long -n auto -v tests/faults
 
+netlists: .venv/test.stamp
+	$(BIN)/gatelearn setup
+	$(BIN)/pytest -m long -n auto -v tests/boards --ignore tests/boards/export
+
+boards: .venv/demo.stamp
+	$(BIN)/python benchmarks/boards.py
+
 clean:
 	rm -rf .venv build *.egg-info .mypy_cache .pytest_cache .ruff_cache .hypothesis
 

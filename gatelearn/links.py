@@ -29,17 +29,18 @@ def _port(on: Place) -> str | None:
 class Connection:
     """An open link, and which learnt state its core holds. It closes when the last user goes."""
 
-    def __init__(self, on: Place, link: Link, config: CoreConfig | type[CoreConfig]) -> None:
-        self.on = on
-        self.waveform = watching.current().waveform
+    def __init__(self, link: Link, kind: type[CoreConfig], purpose: object) -> None:
+        self.purpose = purpose
         self.holds: object = None
         self.close = finalize(self, link.close)
         try:
-            known = isinstance(config, CoreConfig)
-            self.driver = Driver(link, config) if known else Driver.identify(link, config)  # type: ignore[arg-type]
+            self.driver = Driver.identify(link, kind)
         except BaseException:
             self.close()
             raise
+
+    def serves(self, purpose: object) -> bool:
+        return self.close.alive and self.purpose == purpose
 
 
 # Models take turns on a board, so each port is opened once.
@@ -54,23 +55,27 @@ def connect(
     if port := _port(on):
         if watch.waveform:
             raise ValueError("only a simulation can write a waveform; run it on verilator")
-        board = _boards.get(port)
-        if board is None or not board.close.alive:
-            from gatelearn.boards.serial_link import SerialLink
-
-            board = _boards[port] = Connection(on, SerialLink(port), kind)
-        kind.from_identity(board.driver.config.identity())
-        return board
+        return _board(port, kind)
 
     config = wanted()
-    same = last and (last.on, last.driver.config, last.waveform) == (on, config, watch.waveform)
-    if last and same and last.close.alive:
+    purpose = on, config, watch.waveform
+    if last and last.serves(purpose):
         return last
     if isinstance(on, str):
-        simulate = getattr(import_module(f"gatelearn.sim.{on}"), f"{on.title()}Link")
-    else:
-        simulate = on
-    connection = Connection(on, simulate(config, waveform=watch.waveform), config)
+        on = getattr(import_module(f"gatelearn.sim.{on}"), f"{on.title()}Link")
+    connection = Connection(on(config, waveform=watch.waveform), kind, purpose)
     if watch.waveform:
         watch.closing.callback(connection.close)
     return connection
+
+
+def _board(port: str, kind: type[CoreConfig]) -> Connection:
+    from gatelearn.boards.serial_link import SerialLink
+
+    board = _boards.get(port)
+    if board and board.serves(kind):
+        return board
+    if board:
+        board.close()
+    board = _boards[port] = Connection(SerialLink(port), kind, kind)
+    return board

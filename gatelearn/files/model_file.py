@@ -112,6 +112,8 @@ def _read(file: BinaryIO) -> tuple[dict[str, Any], Arrays]:
 def _restored(header: dict[str, Any], arrays: Arrays) -> Classifier:
     try:
         model = gatelearn.model_class(header["model"])(**header["parameters"])
+        if "on" in header["parameters"]:
+            raise ValueError("a file may not say where it runs")
         model.n_features_in_ = int(header["features"])
         if header["feature_names"] is not None:
             model.feature_names_in_ = np.array(header["feature_names"], object)
@@ -120,6 +122,8 @@ def _restored(header: dict[str, Any], arrays: Arrays) -> Classifier:
         model.state_ = {n.removeprefix(STATE): a for n, a in arrays.items() if n.startswith(STATE)}
         if isinstance(model, ChipClassifier):
             model.scale_ = Scale(*arrays["scale"]) if "scale" in arrays else None
+            if "scale" in arrays and arrays["scale"].shape != (2, model.n_features_in_):
+                raise ValueError("its scale has the wrong shape")
         model._check_parameters()
         model._check_state()
     except (KeyError, TypeError, ValueError) as error:

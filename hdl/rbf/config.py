@@ -42,8 +42,8 @@ class ArrayConfig(Geometry):
 
     @property
     def round_trip(self) -> int:
-        """From a scan's last step until its place among the results is free again."""
-        return result_cycle(self) + 3 + ANSWER_CYCLES * (self.queries - 1)
+        """From a scan's last slot until its place among the results is free again."""
+        return self.beats + result_cycle(self) + 2 + ANSWER_CYCLES * (self.queries - 1)
 
     @property
     def places(self) -> int:

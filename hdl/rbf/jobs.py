@@ -18,7 +18,10 @@ class Action(enum.Enum, shape=2):  # type: ignore[call-arg]
 
 
 class Part(enum.Enum, shape=2):  # type: ignore[call-arg]
-    """A scan may stop short of the last slot, so that an APPEND can get in before its end."""
+    """A scan may stop short of the last slot, so that an APPEND can get in before its end.
+
+    Only an array whose `room.long` is set may be scanned in parts.
+    """
 
     WHOLE = 0
     BODY = 1

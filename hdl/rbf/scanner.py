@@ -6,6 +6,7 @@ from amaranth.lib.wiring import In, Out
 
 from ..pipeline import delayed
 from . import jobs, row
+from .cursor import Cursor
 from .geometry import Geometry
 from .jobs import Action, Part
 
@@ -30,7 +31,7 @@ def step(geometry: Geometry) -> data.StructLayout:
 class Scanner(wiring.Component):
     """A job waits in a queue of one, and starts in the cycle after the last step of the one before.
 
-    A final step waits for a place for its result, and a store for the last one to be `stored`.
+    A last slot waits for a place for its result, and a store for the last one to be `stored`.
     """
 
     def __init__(self, geometry: Geometry, count: int) -> None:
@@ -64,28 +65,23 @@ class Scanner(wiring.Component):
         self._count(m, just_queued & (queue.action == Action.APPEND))
 
         running, job = Signal(), Signal.like(queue, reset_less=True)
-        fetching, storing, gives_result = Signal(), Signal(), Signal()
-        slot, end_slot = job.address.slot, Signal.like(job.address.slot)
-        beat, lane = Signal(range(geometry.beats)), Signal(range(geometry.lanes))
-        offset = Signal.like(self.step.access.address)
-        last_beat, last_slot = beat == geometry.beats - 1, slot == end_slot
-        end_lane = Mux(last_beat, (geometry.length - 1) % geometry.lanes, geometry.lanes - 1)
-        beat_ends = ~fetching | (lane == end_lane)
-        ends, stepping, writing = beat_ends & last_beat & last_slot, Signal(), running & storing
-        waits = (fetching & self.hold) | (ends & gives_result & ~self.may_finish)
+        fetching, storing, gives_result, stepping = Signal(), Signal(), Signal(), Signal()
+        m.submodules.cursor = cursor = Cursor(geometry)
+        slot, end_slot, last_slot = job.address.slot, Signal.like(job.address.slot), Signal()
+        slot_ends = cursor.last_beat & (cursor.last_lane | ~fetching)
+        ends, writing = slot_ends & last_slot, running & storing
+        # The rows go on adding while the scanner waits, so it never waits within a neuron.
+        no_place = cursor.first_beat & last_slot & gives_result & ~self.may_finish
         m.d.comb += [
-            stepping.eq(running & ~waits),
+            stepping.eq(running & ~(fetching & self.hold) & ~no_place),
+            cursor.next_lane.eq(stepping & fetching),
+            cursor.next_beat.eq(stepping & ~fetching),
             self.finishing.eq(stepping & ends & gives_result),
-            self.asked.eq(stepping & fetching),
+            self.asked.eq(cursor.next_lane),
             self.busy.eq(queued | running),
         ]
-        with m.If(self.asked):
-            m.d.sync += lane.eq(Mux(beat_ends, 0, lane + 1))
-        with m.If(stepping & beat_ends):
-            m.d.sync += beat.eq(Mux(last_beat, 0, beat + 1))
-            m.d.sync += offset.eq(Mux(last_beat, 0, offset + geometry.slots))
-            with m.If(last_beat):
-                m.d.sync += slot.eq(slot + 1)
+        with m.If(stepping & slot_ends):
+            m.d.sync += slot.eq(slot + 1), last_slot.eq(slot + 1 == end_slot)
 
         # The last slot in use, how many of its rows are, and the address after them.
         last = divmod(max(self.initial_count - 1, 0), geometry.rows)
@@ -110,11 +106,12 @@ class Scanner(wiring.Component):
         stores = queue.action.as_value().matches(Action.STORE, Action.APPEND)
         starts = queued & ~writing & ~resting[0] & ~(stores & record_in_use)
         tail = Signal.like(top)
+        one_slot, one_tail_slot = delayed(m, top == 0), delayed(m, top == tail)
         with m.If(~running | (stepping & ends)):
             m.d.sync += [
                 running.eq(starts),
                 job.eq(queue),
-                end_slot.eq(queue.address.slot),
+                last_slot.eq(1),
                 fetching.eq(queue.action == Action.FETCH),
                 storing.eq(stores),
                 gives_result.eq(~stores),
@@ -122,9 +119,11 @@ class Scanner(wiring.Component):
             with m.If(starts):
                 m.d.sync += queued.eq(0)
             with m.If(queue.action == Action.APPEND):
-                m.d.sync += job.address.eq(free), end_slot.eq(free.slot)
+                m.d.sync += job.address.eq(free)
             with m.If(queue.action == Action.SCAN):
-                m.d.sync += slot.eq(Mux(queue.part == Part.TAIL, tail, 0)), end_slot.eq(top)
+                m.d.sync += slot.eq(0), end_slot.eq(top), last_slot.eq(one_slot)
+                with m.If(queue.part == Part.TAIL):
+                    m.d.sync += slot.eq(tail), last_slot.eq(one_tail_slot)
                 with m.If(queue.part == Part.BODY):
                     m.d.sync += end_slot.eq(top - 1), gives_result.eq(0)
         scanning = job.action == Action.SCAN
@@ -133,22 +132,22 @@ class Scanner(wiring.Component):
 
         out = self.step
         m.d.sync += [
-            out.access.address.eq(slot + offset),
+            out.access.address.eq(slot + cursor.offset),
             out.access.write.eq(writing),
             out.access.row.eq(job.address.row),
-            out.access.lane.eq(lane),
-            out.visit.first.eq(beat == 0),
+            out.access.lane.eq(cursor.lane),
+            out.visit.first.eq(cursor.first_beat),
             out.visit.occupied.eq(0),
-            out.visit.store.eq(writing & last_beat),
+            out.visit.store.eq(writing & cursor.last_beat),
             out.visit.address.eq(job.address),
             out.visit.question.eq(job.question),
             out.buffers.eq(job.buffers),
-            out.beat.eq(beat),
+            out.beat.eq(cursor.beat),
             out.extra_queries.eq(job.extra_queries),
             out.fetch.eq(self.asked),
             out.final.eq(self.finishing),
         ]
-        with m.If(stepping & scanning & last_beat):
+        with m.If(stepping & scanning & cursor.last_beat):
             m.d.sync += out.visit.occupied.eq(Mux(slot == top, top_rows, geometry.rows))
         return m
 

@@ -47,6 +47,10 @@ def learn(
     parameters.apply(model, given, on)
 
     if source:
+        if not hasattr(model, "partial_fit"):
+            raise ValueError(f"{model.name()} cannot go on; teach it old and new samples at once")
+        if "scale" in given:
+            raise ValueError("the scale is fixed by the first fit; leave out --from to change it")
         samples = running.table_for(model, table, options)
         if samples.labels is None:
             raise ValueError(f"{table} has no labels to learn; name their column with --label")
@@ -57,10 +61,12 @@ def learn(
         samples = read_table(table, options)
         say(samples.summary)
         labels = running.typed(samples.labels)
+        if samples.front_end and "scale" in model.get_params().keys() - given.keys():
+            model.set_params(scale="shared")  # or the noisy high cepstra would count double
 
     steps = len(labels) * getattr(model, "passes", 1)
     with running.watched("learning", steps, on, check, waveform):
-        model.partial_fit(samples.features, labels)
+        (model.partial_fit if source else model.fit)(samples.features, labels)
     if not source:
         model.front_end_, model.table_ = samples.front_end, asdict(samples.layout)
     model.save(out)

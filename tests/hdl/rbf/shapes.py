@@ -2,10 +2,10 @@
 
 import numpy as np
 
-SMALLEST = dict(length=1, neurons=1, rows=1, lanes=1, category_bits=3)
+SMALLEST = dict(length=1, neurons=1, rows=1, lanes=1, norm="lsup", category_bits=3)
 ONE_BEAT = dict(length=5, neurons=41, rows=2, lanes=5, queries=2, backlog=1)
 EVERYTHING = dict(length=7, neurons=23, rows=3, lanes=3, queries=3, norm="both", contexts=True)
-THE_CHIP = dict(length=4, neurons=9, rows=9, lanes=1, norm="lsup")
+THE_CHIP = dict(length=4, neurons=9, rows=9, lanes=1, backlog=1)
 WIDEST = dict(length=256, neurons=14, rows=1, lanes=36, category_bits=15, backlog=1)
 
 
