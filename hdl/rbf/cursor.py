@@ -33,7 +33,7 @@ class Cursor(wiring.Component):
         geometry = self.geometry
         end_lanes = (geometry.length - 1) % geometry.lanes, geometry.lanes - 1
         with m.If(self.next_lane):
-            last_lane = self.lane + 1 == Mux(self.last_beat, *end_lanes)
+            last_lane = self.lane == Mux(self.last_beat, *(lane - 1 for lane in end_lanes))
             m.d.sync += self.lane.eq(self.lane + 1), self.last_lane.eq(last_lane)
 
         with m.If(self.next_beat | (self.next_lane & self.last_lane)):

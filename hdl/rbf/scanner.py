@@ -67,7 +67,7 @@ class Scanner(wiring.Component):
         running, job = Signal(), Signal.like(queue, reset_less=True)
         fetching, storing, gives_result, stepping = Signal(), Signal(), Signal(), Signal()
         m.submodules.cursor = cursor = Cursor(geometry)
-        slot, end_slot, last_slot = job.address.slot, Signal.like(job.address.slot), Signal()
+        slot, last_but_one, last_slot = job.address.slot, Signal.like(job.address.slot), Signal()
         slot_ends = cursor.last_beat & (cursor.last_lane | ~fetching)
         ends, writing = slot_ends & last_slot, running & storing
         # The rows go on adding while the scanner waits, so it never waits within a neuron.
@@ -81,7 +81,7 @@ class Scanner(wiring.Component):
             self.busy.eq(queued | running),
         ]
         with m.If(stepping & slot_ends):
-            m.d.sync += slot.eq(slot + 1), last_slot.eq(slot + 1 == end_slot)
+            m.d.sync += slot.eq(slot + 1), last_slot.eq(slot == last_but_one)
 
         # The last slot in use, how many of its rows are, and the address after them.
         last = divmod(max(self.initial_count - 1, 0), geometry.rows)
@@ -121,11 +121,11 @@ class Scanner(wiring.Component):
             with m.If(queue.action == Action.APPEND):
                 m.d.sync += job.address.eq(free)
             with m.If(queue.action == Action.SCAN):
-                m.d.sync += slot.eq(0), end_slot.eq(top), last_slot.eq(one_slot)
+                m.d.sync += slot.eq(0), last_but_one.eq(top - 1), last_slot.eq(one_slot)
                 with m.If(queue.part == Part.TAIL):
                     m.d.sync += slot.eq(tail), last_slot.eq(one_tail_slot)
                 with m.If(queue.part == Part.BODY):
-                    m.d.sync += end_slot.eq(top - 1), gives_result.eq(0)
+                    m.d.sync += last_but_one.eq(top - 2), gives_result.eq(0)
         scanning = job.action == Action.SCAN
         with m.If(queued & (queue.action == Action.SCAN) & (queue.part == Part.BODY)):
             m.d.sync += tail.eq(top)

@@ -25,10 +25,10 @@ def on_verilator(shape, **link):
     return Driver(VerilatorLink(config, **link), config)
 
 
-@pytest.mark.parametrize("stalls", [0, 0.5, 0.97])
+@pytest.mark.parametrize(("stalls", "reply_stalls"), [(0, 0), (0.5, 0.5), (0.97, 0), (0, 0.97)])
 @pytest.mark.parametrize("name", QUICK)
-def test_on_verilator(name, stalls):
-    driver = on_verilator(QUICK[name], stalls=stalls)
+def test_on_verilator(name, stalls, reply_stalls):
+    driver = on_verilator(QUICK[name], stalls=stalls, reply_stalls=reply_stalls)
     for seed in range(40):
         play(driver, seed, lessons=120)
 
