@@ -54,16 +54,28 @@ class Lvq(Array):
             if not self.full:
                 self.commit(vector, category, self.max_field)
                 return False
-            if self._take_over(vector, category, distances, keep=self.quota if count else 1):
+            if self._take_over(vector, category, distances, keep=self.quota):
                 return False
             if not count:
-                return True
+                return not self._take_over(vector, category, distances, keep=1)
 
-        window = own_distance + own_distance // 4 + own_distance // 8
-        if rival_distance < min(window, NOTHING):
-            self._move(own, vector, +1)
-            self._move(rival, vector, -1)
+        if rival != NOTHING:
+            pull, push = self.moves(own_distance, rival_distance)
+            if pull:
+                self._move(own, vector, +1)
+            if push:
+                self._move(rival, vector, -1)
         return False
+
+    def moves(self, own: int, rival: int) -> tuple[bool, bool]:
+        """Whether to pull and whether to push, given the two distances."""
+        close = rival < own + own // 4 + own // 8
+        return close, close
+
+    def steps(self, gaps: Integers, noise: Integers) -> Integers:
+        """The noise makes a fraction of a step count, on average."""
+        gaps = np.minimum(np.maximum(gaps, -MAX_GAP), MAX_GAP)
+        return (gaps + noise % (1 << self.shift)) >> self.shift
 
     def _nearest(self, distances: Distances, among: Flags) -> tuple[int, int]:
         """The index and distance of the nearest: lowest category first, then lowest index."""
@@ -86,11 +98,9 @@ class Lvq(Array):
         return True
 
     def _move(self, index: int, target: Bytes, direction: int) -> None:
-        """Step towards `target` or away. The noise makes a fraction of a step count on average."""
         states, places = _noise_cycle()
         noise = states.take(places[self.noise] + np.arange(len(target) + 1), mode="wrap")
         self.noise = int(noise[-1])
         prototype = self.neurons.prototypes[index].astype(np.int64)
-        gap = np.clip(target - prototype, -MAX_GAP, MAX_GAP)
-        step = (gap + noise[:-1] % (1 << self.shift)) >> self.shift
-        self.neurons.prototypes[index] = np.clip(prototype + direction * step, 0, 255)
+        prototype += direction * self.steps(target - prototype, noise[:-1])
+        self.neurons.prototypes[index] = np.minimum(np.maximum(prototype, 0), 255)

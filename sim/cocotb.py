@@ -102,7 +102,7 @@ class CocotbLink:
         if waveform:
             waveform.touch()
             (folder / "waveform.vcd").symlink_to(waveform.resolve())
-        verilog = yowasp.to_verilog(portable_core(config), "top", "opt_clean; rename -enumerate")
+        verilog = yowasp.to_verilog(portable_core(config), "top")
         command = builders[simulator](verilog, folder, waveform is not None)
 
         self._log = folder / "log"

@@ -53,11 +53,12 @@ class EcfConfig(ArrayConfig):
 
     def lesson_cycles(self, count: int) -> int:
         """The longest lesson: a scan, a fetch, the cover test and a store."""
-        return 2 * self.scan_cycles(count) + self.length + self.beats + 3 * job_cycles(self) + 4
+        return 2 * self.scan_cycles(count) + self.length + self.beats + 3 * job_cycles(self) + 6
 
     def recall_cycles(self, count: int, nearest: int) -> int:
         """The interval between answers that need a vote."""
-        return nearest * (self.scan_cycles(count) + job_cycles(self)) + vote_cycles(nearest) + 4
+        scan = self.scan_cycles(count) + job_cycles(self) + 1
+        return nearest * scan + vote_cycles(nearest) + 3
 
     @property
     def patience(self) -> int:

@@ -48,13 +48,13 @@ class LvqConfig(ArrayConfig):
 
     def lesson_cycles(self, count: int) -> int:
         """A lesson that moves two prototypes. Taking over a neuron adds a scan a category."""
-        moves = 2 * (self.length + self.beats + MOVE_CYCLES)
-        return 2 * self.scan_cycles(count) + moves + 3 * job_cycles(self) + 8
+        moves = 2 * (self.length + self.beats)
+        return 2 * self.scan_cycles(count) + moves + 3 * job_cycles(self) + 12
 
     @property
     def patience(self) -> int:
         search = (self.scan_cycles(self.neurons) + job_cycles(self) + 2) << self.category_bits
-        return super().patience + self.buffers * search
+        return super().patience + 2 * self.buffers * search
 
 
 class LvqRule(wiring.Component):
@@ -79,7 +79,9 @@ class LvqRule(wiring.Component):
         # The search for a category that can spare a neuron.
         donor = Signal.like(job.question.category)
         unseen = Signal.like(self.room.count, reset_less=True)
-        keep = delayed(m, Mux(own.preferred, settings.quota, 1))
+        # A class with no neuron asks a second time, and then any that has two must give one.
+        insisting = Signal()
+        keep = delayed(m, Mux(insisting, 1, settings.quota))
 
         m.d.comb += [
             job.buffers[0].eq(request.buffer),
@@ -103,7 +105,7 @@ class LvqRule(wiring.Component):
                 m.d.comb += job.question.prefer.other.eq(1)
 
             with m.State("own"):
-                m.d.sync += own.eq(match), pushing.eq(0), donor.eq(1), unseen.eq(self.room.count)
+                m.d.sync += own.eq(match), pushing.eq(0), insisting.eq(0)
                 m.next = "window"
 
             # The second result waits until `window` has caught up with the first.
@@ -127,12 +129,16 @@ class LvqRule(wiring.Component):
                 with m.If(~wrong | (own.preferred & ~under_quota)):
                     m.next = "adjust"
                 with m.Elif(self.room.full):
-                    m.next = "canvass"
+                    m.next = "search"
                 with m.Else():
                     m.next = "commit"
 
             with issuing(m, self, "commit", then="done"):
                 m.d.comb += job.action.eq(Action.APPEND)
+
+            with m.State("search"):
+                m.d.sync += donor.eq(1), unseen.eq(self.room.count)
+                m.next = "canvass"
 
             with asking(m, self, "canvass", then="canvassed"):
                 m.d.comb += job.question.category.eq(donor), job.question.prefer.same.eq(1)
@@ -143,10 +149,16 @@ class LvqRule(wiring.Component):
                     m.d.sync += rival.eq(match.address), pushing.eq(1)
                     m.next = "take over"
                 with m.Elif((unseen == match.tally) | donor.all()):
-                    m.d.comb += self.missed.eq(~own.preferred)
-                    m.next = "adjust"
+                    m.next = "refused"
                 with m.Else():
                     m.next = "canvass"
+
+            with m.State("refused"):
+                m.d.comb += self.missed.eq(insisting)
+                m.d.sync += insisting.eq(1)
+                m.next = "search"
+                with m.If(own.preferred | insisting):
+                    m.next = "adjust"
 
             with issuing(m, self, "take over", then="done"):
                 m.d.comb += job.action.eq(Action.STORE)

@@ -21,15 +21,20 @@ JOB = """
 mode {mode}
 depth {depth}
 [engines]
-smtbmc --unroll z3 -- --logic QF_BV --noincr
+smtbmc --unroll --nopresat z3 -- --logic QF_BV {options}
 [script]
 read_rtlil top.il
 {script}
-prep -flatten -top top
+hierarchy -top top
+proc
+flatten
 delete -input top/rst
-setundef -undriven -zero
+memory_collect
 memory_map
-opt -fast
+setundef -undriven -zero
+{unset}
+prep -top top
+opt -full
 [files]
 top.il
 """
@@ -39,17 +44,31 @@ class Refuted(AssertionError):
     """The solver broke an Assert, or could not reach a Cover."""
 
 
-def prove(design, inputs, *, depth, mode="bmc", script=""):
+def prove(design, inputs, *, depth, mode="bmc", script="", arbitrary=()):
     """Check `design` from power-up, with the signals in `inputs` free in every cycle.
 
-    "bmc" checks each Assert for `depth` cycles, "prove" checks it for ever by induction over
-    `depth` cycles, and "cover" must reach each Cover within them. `script` is Yosys commands
-    that read any cell models.
+    "bmc" checks each Assert for `depth` cycles, and "prove" checks it for ever, by induction over
+    `depth` cycles. "cover" must reach each Cover within them. `script` is Yosys commands that read
+    any cell models. The solver chooses what the `arbitrary` memories start with; name them like
+    "*.row?.records".
     """
+    words = [f"w:{memory}?[0123456789]*" for memory in arbitrary]
+    unset = "\n".join(f"select -assert-any {word}\nsetattr -unset init {word}" for word in words)
+    # Z3 is better at arithmetic if it starts afresh, and at long runs if it does not.
+    options = "--noincr" if depth < 10 else ""
+    job = JOB.format(mode=mode, depth=depth, options=options, script=script, unset=unset)
+    log = _run(rtlil.convert(design, ports=list(inputs)), job)
+    if "DONE (FAIL" in log:
+        raise Refuted(log)
+    if "DONE (PASS" not in log:
+        raise RuntimeError(log)
+
+
+def _run(design, job):
     with TemporaryDirectory() as folder:
         # The tools cannot see the temporary directory by its absolute path.
-        Path(folder, "top.il").write_text(rtlil.convert(design, ports=list(inputs)))
-        Path(folder, "job.sby").write_text(JOB.format(mode=mode, depth=depth, script=script))
+        Path(folder, "top.il").write_text(design)
+        Path(folder, "job.sby").write_text(job)
         run = subprocess.run(
             [*SBY, "job.sby"],
             cwd=folder,
@@ -57,11 +76,7 @@ def prove(design, inputs, *, depth, mode="bmc", script=""):
             capture_output=True,
             text=True,
         )
-    log = (run.stdout + run.stderr)[-3000:]
-    if "DONE (FAIL" in log:
-        raise Refuted(log)
-    if "DONE (PASS" not in log:
-        raise RuntimeError(log)
+    return (run.stdout + run.stderr)[-3000:]
 
 
 def keeps_handshake(m, port, check=Assert):
