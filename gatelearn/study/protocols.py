@@ -47,7 +47,13 @@ class Protocol:
     entrants: dict[str, Entrant]
 
 
-PLAIN = {"encoding": "binary", "wiring": "ordered", "balance": False}
+PLAIN = {
+    "cell_inputs": 4,
+    "counter_bits": 4,
+    "encoding": "binary",
+    "wiring": "ordered",
+    "balance": False,
+}
 
 COGHILL = Protocol(
     title="Adapting to new speakers",

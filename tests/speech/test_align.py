@@ -5,7 +5,7 @@ import pytest
 from gatelearn.speech.align import find_transcripts
 from gatelearn.speech.labels import read_labels
 from gatelearn.speech.vowels import FORMANTS, write_vowels
-from tests.speech.running import run
+from tests.running import run
 
 
 @pytest.mark.parametrize(

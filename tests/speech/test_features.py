@@ -10,7 +10,7 @@ from gatelearn.files.tables import read_table
 from gatelearn.speech.labels import read_labels
 from gatelearn.speech.transcribe import transcribe
 from gatelearn.speech.vowels import FORMANTS, write_vowels
-from tests.speech.running import run
+from tests.running import run
 
 
 @pytest.fixture

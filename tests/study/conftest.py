@@ -1,7 +1,7 @@
 import pytest
 
 from gatelearn.speech.vowels import write_vowels
-from tests.speech.running import run
+from tests.running import run
 
 
 @pytest.fixture(scope="session")

@@ -11,7 +11,7 @@ from gatelearn.files.tables import TableOptions, write_csv
 from gatelearn.study.draws import draw_sets
 from gatelearn.study.protocols import COGHILL
 from gatelearn.study.sources import table_rows
-from tests.speech.running import run
+from tests.running import run
 
 STAGES = "train", "test_a", "test_b", "adapted", "test_a_after"
 

@@ -7,7 +7,7 @@ from gatelearn import ECF, NTuple
 from gatelearn.files.tables import TableOptions
 from gatelearn.study import estimators, search
 from gatelearn.study.sources import table_rows
-from tests.speech.running import run
+from tests.running import run
 
 
 def tune(table, out, *options, trials=20):
