@@ -16,7 +16,7 @@ USUAL_LENGTH = 26
 USUAL_NEURONS = 1024
 MOST = 65_535
 # Far more than it takes to outrun a UART, and few enough to route in about a minute.
-QUICK_LUTS = 7000
+QUICK_LUTS = 5000
 
 
 class Wanted:

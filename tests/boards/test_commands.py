@@ -20,7 +20,7 @@ from gatelearn.hdl.rbf.zisc import ZiscConfig
 from gatelearn.sim.board import SimulatedBoard
 from gatelearn.sim.cable import Cable
 from gatelearn.sim.terminal import serving
-from tests.speech.running import run
+from tests.running import run
 
 SHAPE = ["--rows", 2, "--lanes", 2]
 X = np.random.default_rng(0).integers(256, size=(2000, 6))
