@@ -34,7 +34,7 @@ def to_entries(config: WeightlessConfig, state: Arrays) -> Words:
         words = pack(_entry(config, lanes), {"counters": by_entry})
         entries[_rows(window), : words.shape[1]] = words
     # Loading begins with FORGET, which clears all but the thresholds.
-    used = len(np.trim_zeros(entries.any(axis=1), "b"))
+    used = np.flatnonzero(entries.any(axis=1)).max(initial=-1) + 1
     return entries[: max(used, config.owed_window.stop)]
 
 

@@ -105,4 +105,4 @@ class NTuple(WeightlessClassifier):
         return {"margin": int(self.margin)}
 
     def _network(self, **common: Any) -> ntuple.NTuple:
-        return ntuple.NTuple(**self._rule_settings(), **common)
+        return ntuple.NTuple(margin=self._rule_settings()["margin"], **common)

@@ -8,37 +8,25 @@ from ..pipeline import ceil_div
 from .config import WeightlessConfig
 from .parts import LUT_RAM_DEPTH
 
-# LUTs for each of the things that `_counts` counts, fitted to builds and rounded up.
+# LUTs on iCE40 and on ECP5 for each thing that `_counts` counts: fitted to builds, and rounded up.
 LUTS = {
-    "ice40": {
-        "core": 900,
-        "bit": 1,
-        "comparator": 30,
-        "counter": 8,
-        "entry": 3,
-        "answer": 4,
-        "cell": 20,
-        "word": 3,
-        "class": 10,
-    },
-    "ecp5": {
-        "core": 900,
-        "bit": 1,
-        "comparator": 14,
-        "counter": 5,
-        "entry": 2,
-        "answer": 3,
-        "cell": 10,
-        "word": 2,
-        "class": 10,
-    },
+    "core": (780, 900),
+    "bit": (1.35, 0.85),
+    "comparator": (23, 26),
+    "counter": (10, 5.2),
+    "entry": (3.4, 2.1),
+    "answer": (5.1, 1.6),
+    "cell": (14, 6),
+    "word": (3.3, 2),
+    "class": (13, 12),
+    "block": (7, 8),
 }
 
 
 def estimate(config: WeightlessConfig, span: int = 0) -> Area:
     """`span` is the counters in a word of the later layers, if there are any."""
-    cost = LUTS["ice40" if config.family == "ice40" else "ecp5"]
-    logic = sum(cost[name] * count for name, count in _counts(config, span).items())
+    column = 0 if config.family == "ice40" else 1
+    logic = sum(LUTS[name][column] * count for name, count in _counts(config, span).items())
     parts = [Area(round(logic), 0), *_memories(config, span)]
     return Area(*map(sum, zip(*parts, strict=True)))
 
@@ -59,6 +47,8 @@ def _counts(config: WeightlessConfig, span: int) -> dict[str, int]:
         "cell": later_cells * (config.cell_inputs + config.counter_bits),
         "word": later_cells * span * config.counter_bits,
         "class": config.classes + config.owed_window.size * config.counter_bits // 4,
+        # Blocks that are stacked for depth need a multiplexer.
+        "block": sum(memory.ram_blocks for memory in _memories(config, span)),
     }
 
 

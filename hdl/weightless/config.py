@@ -13,6 +13,7 @@ from amaranth.utils import ceil_log2
 from ..config import CoreConfig, check_range
 from ..pipeline import ceil_div
 from ..protocol import WORD_BYTES, Op, Status, words_for
+from .parts import Several
 
 Encoding = Literal["binary", "thermometer"]
 Wiring = Literal["ordered", "shuffled"]
@@ -121,9 +122,9 @@ class WeightlessConfig(CoreConfig):
         return Shape.cast(range(self.groups * self.rows + 1))
 
     @property
-    def counter_row(self) -> data.ArrayLayout:
+    def counter_row(self) -> Several:
         """One location's counters for a group of classes: a word of memory."""
-        return data.ArrayLayout(signed(self.counter_bits), self.rows)
+        return Several(signed(self.counter_bits), self.rows)
 
     @property
     def bits(self) -> int:
@@ -198,7 +199,7 @@ class WeightlessConfig(CoreConfig):
         return data.StructLayout({"classes": self.category, "ignored": 24})
 
     def _answer(self, name: str, for_each_class: Shape) -> data.StructLayout:
-        columns = data.ArrayLayout(for_each_class, self.classes)
+        columns = Several(for_each_class, self.classes)
         return data.StructLayout({"status": Status, "category": self.category, name: columns})
 
     @property
@@ -226,7 +227,7 @@ class WeightlessConfig(CoreConfig):
     @property
     def patience(self) -> int:
         unanswered = (self.in_flight + 4) * (self.cycles_per_match + self.latency)
-        return self.cycles_at_most(Op.FORGET) + unanswered
+        return self.forget_cycles + self.entry_words + unanswered
 
     def cycles_at_most(self, op: Op) -> int:
         access = ACCESS_CYCLES + self.entry_words + 4

@@ -14,7 +14,7 @@ from .config import VERDICT_CYCLES, WeightlessConfig, Window
 from .engine import Engine, queued, rule_ports
 from .first_layer import beats_signature
 from .host_port import baked, decode
-from .parts import Trit, any_of
+from .parts import Several, Trit, any_of
 from .ranking import Ranking, ranking_cycles
 from .upper_layer import LAYER_CYCLES, UpperLayer, read_as
 
@@ -100,7 +100,7 @@ class Pyramids(wiring.Component):
 
         votes = Shape.cast(range(config.layers[0] + 1))
         m.submodules.ranking = ranking = Ranking(config, unsigned(1), votes)
-        trits = data.ArrayLayout(Trit, config.rows)
+        trits = Several(Trit, config.rows)
         beats = beats_signature(config, trits, config.lanes).create()
         tag = self.beats.tag
         for copy in beats, ranking.beats:
@@ -134,7 +134,7 @@ class Pyramids(wiring.Component):
     def _verdict(self, m: Module, tops: wiring.PureInterface) -> tuple[Signal, Signal]:
         """The pyramids' outputs as an answer, whose category holds only if it is identified."""
         config = self.config
-        outputs = Signal(data.ArrayLayout(Trit, config.groups * config.rows), reset_less=True)
+        outputs = Signal(Several(Trit, config.groups * config.rows), reset_less=True)
         group = Signal(range(config.groups))
         last = group == config.groups - 1
         # A pyramid of one cell has a padded sweep, of which only the first beat is real.

@@ -122,8 +122,12 @@ class Engine(wiring.Component):
         ignored = delayed(m, lesson & ~known)
         allowed = delayed(m, Mux(lesson, known & (pending == 0), pending != config.in_flight))
         m.d.comb += samples.valid.eq(bits.valid & allowed)
-        m.d.comb += bits.ready.eq(samples.ready & allowed | ignored)
         taken = delayed(m, samples.valid & samples.ready, reset=True)
+        # An answer covers every class, so each runner-up that is asked for is the answer again.
+        again = delayed(m, (command.op == Op.RECOGNIZE) & (command.value != 0))
+        m.d.comb += bits.ready.eq(samples.ready & allowed & ~again | ignored)
+        with m.If(taken & again):
+            m.d.sync += command.value.eq(command.value - 1)
         m.d.sync += pending.eq(pending + (taken & ~lesson) - (answers.valid & answers.ready))
 
         highest = Signal.like(category)

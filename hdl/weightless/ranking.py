@@ -10,7 +10,7 @@ from amaranth.utils import ceil_log2
 from ..pipeline import delayed
 from .config import WeightlessConfig
 from .first_layer import beats_signature
-from .parts import exceeds
+from .parts import Several, exceeds
 
 
 def ranking_cycles(config: WeightlessConfig) -> int:
@@ -28,7 +28,7 @@ class Ranking(wiring.Component):
     def __init__(self, config: WeightlessConfig, cell: Shape, score: Shape) -> None:
         self.config, self.score = config, score
         place = data.StructLayout({"category": config.category, "score": score})
-        cells = data.ArrayLayout(cell, config.rows)
+        cells = Several(cell, config.rows)
         super().__init__(
             {
                 "beats": In(beats_signature(config, cells, config.lanes)),
@@ -36,7 +36,7 @@ class Ranking(wiring.Component):
                 "done": Out(1),
                 "best": Out(place),
                 "second": Out(place),
-                "scores": Out(data.ArrayLayout(score, config.groups * config.rows)),
+                "scores": Out(Several(score, config.groups * config.rows)),
             }
         )
 
@@ -81,7 +81,7 @@ class Ranking(wiring.Component):
         depth = ceil_log2(config.lanes)
         valid = delayed(m, beats.valid & ~beats.tag.lesson, depth, reset=True)
         last = delayed(m, beats.tag.last, depth)
-        totals = Signal(data.ArrayLayout(self.score, config.rows), reset_less=True)
+        totals = Signal(Several(self.score, config.rows), reset_less=True)
         sums = [tree_sum(m, [cell[row] for cell in beats.cells]) for row in range(config.rows)]
         fresh = Signal(init=1)
         with m.If(valid):

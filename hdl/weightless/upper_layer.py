@@ -11,7 +11,7 @@ from ..pipeline import delayed, next_in_ring
 from ..protocol import Image
 from .first_layer import beats_signature
 from .host_port import baked, decode, packed, request_signature
-from .parts import Trit, addressable, changes, stepped, table
+from .parts import Several, Trit, addressable, changes, stepped, table
 
 if TYPE_CHECKING:
     from .darn import DarnConfig
@@ -45,7 +45,7 @@ class UpperLayer(wiring.Component):
     def __init__(self, config: "DarnConfig", number: int, image: Image | None) -> None:
         self.config, self.number, self.image = config, number, image
         self.window = config.layer_windows[number]
-        trits = data.ArrayLayout(Trit, config.rows)
+        trits = Several(Trit, config.rows)
         super().__init__(
             {
                 "inputs": In(beats_signature(config, trits, config.lanes if number == 1 else 1)),
@@ -140,7 +140,7 @@ class UpperLayer(wiring.Component):
         turns = config.cell_inputs // at_once
         turn = Signal(range(turns))
         complete = inputs.valid & ((turn == turns - 1) | inputs.tag.last)
-        layout = data.ArrayLayout(Trit, config.cell_inputs)
+        layout = Several(Trit, config.cell_inputs)
         gathered = [Signal(layout, reset_less=True, name="gathered") for _ in range(config.rows)]
 
         with m.If(act):

@@ -1,13 +1,16 @@
 """What a host other than our driver may do, and what the cycle formulas promise."""
 
+import re
 from contextlib import closing
 from dataclasses import replace
 
 import numpy as np
 import pytest
+from amaranth.back import rtlil
 
 from gatelearn.drivers.driver import Driver, commands, headers
 from gatelearn.drivers.packing import pack_bytes, unpack
+from gatelearn.hdl.core import Core
 from gatelearn.hdl.protocol import Op
 from gatelearn.sim.amaranth import AmaranthLink
 from gatelearn.sim.verilator import VerilatorLink
@@ -59,6 +62,18 @@ def test_commands_of_every_kind_back_to_back(name, stalls):
 
 
 @each_large
+def test_runners_up_repeat_the_answer(name):
+    twins = on_verilator(name)
+    twins.learn(60)
+    vectors, _ = twins.samples(20)
+    found = twins.driver.recognize(vectors, ranks=3)
+    for rank in range(3):
+        answers = {field: values[:, rank] for field, values in found.items()}
+        twins.compare(answers, twins.golden.recognize(vectors))
+    twins.check_answers(5)
+
+
+@each_large
 def test_a_lesson_for_no_class_is_counted_and_changes_nothing(name):
     twins = on_verilator(name)
     twins.learn(5, classes=2)
@@ -104,6 +119,12 @@ def test_min_classes_brings_classes_into_use(name):
 def test_a_core_says_what_it_is(name):
     link = on_verilator(name).driver.link
     assert Driver.identify(link, type(LARGE[name])).config == LARGE[name]
+
+
+@pytest.mark.parametrize("name", ["darn-3-ragged", "ntuple-padded"])
+def test_no_wire_is_named_like_a_bit_of_another(name):
+    """Yosys's ABC9 pass would join the two."""
+    assert not re.findall(r"wire .*\[", rtlil.convert(Core(SMALL[name]), emit_src=False))
 
 
 def test_thresholds_start_evenly_spaced():
