@@ -2,7 +2,9 @@
 
 import os
 from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import fields
+from functools import partial
 from typing import Any
 
 import gatelearn
@@ -65,19 +67,20 @@ class Wanted:
     def for_board(self, board: Board, luts: int | None = None) -> CoreConfig:
         """In the fastest shape that fits.
 
-        If the size was left open, the core is one that builds quickly, halved until it fits.
+        If the user gave no size or shape, the core is also small enough to build quickly, unless
+        that would cost it room. A size that the model leaves open too is halved until it fits.
         """
         size = self._asked_size()
         if size is None:
-            if luts is None and not set(sizing.SHAPE) & set(self.fixed):
-                luts = min(QUICK_LUTS, board.device.lut_budget)
             size, room = self._usual_size(), self.capacity(board, luts)
             while size > max(room, self._least_size()):
                 size = max(size // 2, self._least_size())
+        fastest = partial(sizing.fastest, board, self._sized(size), self._shape(), baked=self.baked)
+        if luts is None and not {self.unit, *sizing.SHAPE} & set(self.fixed):
+            with suppress(sizing.TooLarge):
+                return fastest(luts=min(QUICK_LUTS, board.device.lut_budget))
         try:
-            return sizing.fastest(
-                board, self._sized(size), self._shape(), luts=luts, baked=self.baked
-            )
+            return fastest(luts=luts)
         except sizing.TooLarge as error:
             room = self.capacity(board, luts)
             remedy = (

@@ -55,6 +55,11 @@ def test_every_board_has_a_default_core_that_is_useful_and_quick_to_build(board)
     assert board.device.clock_mhz * 1e6 / config.cycles_per_match > sizing.line_rate(config, 3e6)
 
 
+def test_a_quick_build_never_costs_room(monkeypatch):
+    monkeypatch.setattr("gatelearn.cores.QUICK_LUTS", 100)
+    assert Wanted().for_board(ULX3S).neurons == 1024
+
+
 def test_settings_reach_the_model_or_the_core():
     wanted = Wanted("zisc", None, {"norm": "both", "contexts": True, "max_field": 9, "length": 3})
     assert (wanted.config.norm, wanted.config.contexts, wanted.config.length) == ("both", True, 3)
