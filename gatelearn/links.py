@@ -1,13 +1,15 @@
 """From the text in `on=` to a driver that talks to a core."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from importlib import import_module
+from threading import Lock
 from weakref import WeakValueDictionary, finalize
 
 from gatelearn import watching
 from gatelearn.drivers.driver import Driver
 from gatelearn.hdl.config import CoreConfig
-from gatelearn.hdl.protocol import Link
+from gatelearn.hdl.protocol import Image, Link
 
 SIMULATORS = ("amaranth", "verilator", "cocotb")
 SERIAL = "serial:"
@@ -32,6 +34,7 @@ class Connection:
     def __init__(self, link: Link, kind: type[CoreConfig], purpose: object) -> None:
         self.purpose = purpose
         self.holds: object = None
+        self._turn = Lock()
         self.close = finalize(self, link.close)
         try:
             self.driver = Driver.identify(link, kind)
@@ -41,6 +44,22 @@ class Connection:
 
     def serves(self, purpose: object) -> bool:
         return self.close.alive and self.purpose == purpose
+
+    @contextmanager
+    def holding(self, state: object, image: Image) -> Iterator[Driver]:
+        """Sole use of the core, with `state` in it. The user notes in `holds` what it leaves."""
+        with self._turn:
+            held, self.holds, self.driver.cycles = self.holds, None, 0
+            try:
+                if held is state:
+                    self.driver.set(image.settings)
+                else:
+                    self.driver.load(image)
+                yield self.driver
+            except BaseException:
+                # The core may be in mid-command, so the next call starts on a new link.
+                self.close()
+                raise
 
 
 # Models take turns on a board, so each port is opened once.
@@ -63,7 +82,7 @@ def connect(
         return last
     if isinstance(on, str):
         on = getattr(import_module(f"gatelearn.sim.{on}"), f"{on.title()}Link")
-    connection = Connection(on(config, waveform=watch.waveform), kind, purpose)
+    connection = Connection(on(config, waveform=watch.next_waveform()), kind, purpose)
     if watch.waveform:
         watch.closing.callback(connection.close)
     return connection

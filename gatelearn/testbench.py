@@ -1,7 +1,6 @@
 """What an exported testbench sends, and what the golden model says that it must get back."""
 
 from collections.abc import Iterator, Mapping
-from copy import copy
 
 import numpy as np
 from sklearn.base import clone
@@ -14,7 +13,7 @@ from gatelearn.golden.answers import Bytes, Integers
 from gatelearn.hdl.bus.spi import ChipConfig
 from gatelearn.hdl.config import CoreConfig
 from gatelearn.hdl.protocol import Op
-from gatelearn.models.chip import ChipClassifier, Lessons, _Run
+from gatelearn.models.chip import ChipClassifier, Lessons
 
 CLASSES = 3
 LESSONS, QUESTIONS, ENTRIES = 18, 12, 16
@@ -23,8 +22,7 @@ LESSONS, QUESTIONS, ENTRIES = 18, 12, 16
 def stand_in(model: ChipClassifier, config: CoreConfig) -> ChipClassifier:
     """A golden model to mirror the core: `model` if it is fitted, else one that knows a little."""
     fitted = hasattr(model, "state_")
-    twin = copy(model) if fitted else clone(model).set_params(scale=None)
-    twin.on, twin._run = "golden", _Run()
+    twin = (model if fitted else clone(model).set_params(scale=None))._twin("golden")
     if room := getattr(config, "neurons", None):
         twin.set_params(neurons=min(twin.get_params()["neurons"] or room, room))
     if not fitted:

@@ -2,7 +2,6 @@
 
 from bisect import bisect_left
 from collections.abc import Mapping, Sequence
-from copy import copy
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -27,13 +26,17 @@ class Mismatch(RuntimeError):
 
 
 def lessons(
-    model: "ChipClassifier", before: Arrays, passes: Sequence["Lessons"], missed: int
+    model: "ChipClassifier",
+    before: Arrays,
+    passes: Sequence["Lessons"],
+    order: Integers,
+    missed: int,
 ) -> None:
     """Check that `passes` take the golden model from `before` to the model's present state."""
     samples = len(passes[0].vectors)
 
     def outcome(on: links.Place, count: int) -> Arrays:
-        twin = _twin(model, on)
+        twin = model._twin(on)
         twin.state_ = dict(before)
         shares = zip(passes, range(count, 0, -samples), strict=False)
         with watching.watch():
@@ -50,7 +53,7 @@ def lessons(
     if last := _difference(found, outcome("golden", total), model.state_row):
         first = bisect_left(range(1, total), True, key=lambda n: bool(difference_after(n)))
         raise Mismatch(
-            f"the RTL and the golden model differ after sample {first % samples} of pass "
+            f"the RTL and the golden model differ after sample {order[first % samples]} of pass "
             f"{first // samples}, counting from 0: {difference_after(first + 1) or last}. "
             f"{WAVEFORM_HINT}"
         )
@@ -61,7 +64,7 @@ def answers(
 ) -> None:
     """Check that the golden model gives the answers in `found`."""
     with watching.watch():
-        expected = _twin(model, "golden")._answers(vectors, ranks)
+        expected = model._twin("golden")._answers(vectors, ranks)
     wrong = [(found[name] != expected[name]).reshape(len(vectors), -1) for name in expected]
     if len(samples := np.flatnonzero(np.hstack(wrong).any(axis=1))):
         rtl, golden = (
@@ -72,12 +75,6 @@ def answers(
             f"the RTL and the golden model differ at sample {samples[0]}, counting from 0: the "
             f"RTL answers {rtl}; the golden model {golden}. {WAVEFORM_HINT}"
         )
-
-
-def _twin(model: "ChipClassifier", on: links.Place) -> "ChipClassifier":
-    twin = copy(model)
-    twin.on, twin._run = on, copy(model._run)
-    return twin
 
 
 def _difference(rtl: Arrays, golden: Arrays, row_name: str) -> str | None:

@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from contextvars import ContextVar
 from dataclasses import dataclass, field
+from itertools import count
 from pathlib import Path
 
 
@@ -15,6 +16,12 @@ class Watch:
     check: bool = False
     # Closes the simulation that writes the waveform, when the block ends.
     closing: ExitStack = field(default_factory=ExitStack)
+    simulations: Iterator[int] = field(default_factory=lambda: count(1))
+
+    def next_waveform(self) -> Path | None:
+        """The file for a new simulation. Any after the first get a number."""
+        path, number = self.waveform, next(self.simulations)
+        return path.with_stem(f"{path.stem}-{number}") if path and number > 1 else path
 
 
 _current: ContextVar[Watch] = ContextVar("watch")
@@ -35,7 +42,7 @@ def watch(
     """Within the block, every model does these as it learns or recognises.
 
     progress: is called with the number of lessons or vectors just done.
-    waveform: a VCD file for the simulation to write.
+    waveform: a VCD file for the simulation to write. Further ones write NAME-2.vcd and so on.
     check: raise `Mismatch` unless the golden model gives the same answers and learnt state.
     """
     watching = Watch(progress, None if waveform is None else Path(waveform), check)

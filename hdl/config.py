@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, fields
 from functools import cache
 from numbers import Integral
-from typing import ClassVar, Literal, NamedTuple, Self, get_args, get_type_hints
+from typing import Any, ClassVar, Literal, NamedTuple, Self, get_args, get_type_hints
 
 from amaranth.lib import data, wiring
 
@@ -136,7 +136,10 @@ class CoreConfig(ABC):
             raise ValueError(f"the core runs {model}; build one with --model {cls.model}")
         types = get_type_hints(cls)
         reported = zip(cls._choices().items(), words[1 + NAME_WORDS :], strict=False)
-        return cls(**{f: choices[w] if choices else types[f](w) for (f, choices), w in reported})
+        values: dict[str, Any] = {
+            f: among[w] if among else types[f](w) for (f, among), w in reported
+        }
+        return cls(**values)
 
     @classmethod
     @cache

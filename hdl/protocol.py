@@ -7,11 +7,16 @@ asked again. Replies come in the order of their commands.
 
 from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import Protocol
+from typing import TYPE_CHECKING, Protocol
 
 import numpy as np
-from amaranth.lib import data, enum, stream
+from amaranth.lib import data, stream
 from numpy.typing import NDArray
+
+if TYPE_CHECKING:  # Amaranth's has no types
+    import enum
+else:
+    from amaranth.lib import enum
 
 WORD_BITS = 32
 WORD_BYTES = WORD_BITS // 8
@@ -23,7 +28,7 @@ Words = NDArray[np.uint32]
 WordStream = stream.Signature(WORD_BITS)
 
 
-class Op(enum.Enum, shape=3):  # type: ignore[call-arg]
+class Op(enum.Enum, shape=3):
     IDENTIFY = 0  # replies with word `register` of the core's identity
     GET = 1  # replies with a register
     SET = 2  # writes `value` to a register
@@ -37,7 +42,7 @@ class Op(enum.Enum, shape=3):  # type: ignore[call-arg]
 Command = data.StructLayout({"value": 24, "register": 5, "op": Op})
 
 
-class Status(enum.Enum, shape=2):  # type: ignore[call-arg]
+class Status(enum.Enum, shape=2):
     UNKNOWN = 0
     IDENTIFIED = 1
     UNCERTAIN = 2

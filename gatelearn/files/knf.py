@@ -116,7 +116,7 @@ class ZISC(zisc.ZISC):
         labels, categories = np.unique(neurons.categories, return_inverse=True)
         model.fit(np.zeros((1, used), np.uint8), [1])
         model.categories_ = labels.astype(np.int64)
-        model.state_ = vars(neurons) | {"categories": (categories + 1).astype(np.uint16)}
+        model.state_ |= vars(neurons) | {"categories": (categories + 1).astype(np.uint16)}
         model._cut(neurons.prototypes, used if length is None else length)
         model._uncut = neurons.prototypes if length is None else None
         return model

@@ -56,6 +56,10 @@ class Classifier(ClassifierMixin, BaseEstimator, ABC):
     def _guess(self, X: Features) -> Integers:
         """The best category for each sample."""
 
+    def _encode(self, X: Features, first: bool) -> Features:
+        """What `_start` and `_learn` are given for these samples."""
+        return X
+
     def _check_state(self) -> None:
         """Raise ValueError if a `state_` that came from a file makes no sense."""
 
@@ -100,6 +104,7 @@ class Classifier(ClassifierMixin, BaseEstimator, ABC):
             if classes is not None:
                 self._categories(np.asarray(classes))
             categories = self._categories(labels)
+            features = self._encode(features, first=forget)
             if forget:
                 self._start(features, categories)
             self._learn(features, categories)

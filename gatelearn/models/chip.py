@@ -3,9 +3,10 @@
 from abc import abstractmethod
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from copy import copy
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any, ClassVar, NamedTuple
+from typing import Any, ClassVar, NamedTuple, Self
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -16,8 +17,8 @@ from gatelearn.golden.answers import Bytes, Integers
 from gatelearn.hdl.config import CoreConfig
 from gatelearn.hdl.protocol import MAX_LENGTH, Image, Op, Status
 
-from . import scale
 from .base import Classifier, Features, Labels, State
+from .scale import KINDS, Scale, as_bytes
 
 STATUS_NAMES = np.array([status.name.lower() for status in Status])
 # Work goes in batches, so that progress shows, memory stays flat and an interrupt is heard.
@@ -65,7 +66,7 @@ class ChipClassifier(Classifier):
 
     scale: str | None
     on: links.Place
-    scale_: scale.Scale | None
+    scale_: Scale | None
 
     @abstractmethod
     def _blank_state(self, vectors: Bytes, categories: Integers) -> State:
@@ -92,6 +93,16 @@ class ChipClassifier(Classifier):
     def _simulated_config(self, lessons: int) -> CoreConfig:
         """The core to simulate, with room for this many more lessons."""
         return self.core_config(self.n_features_in_)
+
+    def _order(self, samples: int) -> Integers:
+        """The order in which a call learns its samples."""
+        return np.arange(samples)
+
+    def _twin(self, on: links.Place) -> Self:
+        """The same model in another place, with a link of its own."""
+        twin = copy(self)
+        twin.on, twin._run = on, _Run()
+        return twin
 
     def _passes(self) -> Sequence[Mapping[str, int]]:
         """The special settings of each pass over the samples."""
@@ -122,26 +133,31 @@ class ChipClassifier(Classifier):
         return self._scaled(self._checked(X))
 
     def _check_parameters(self) -> None:
-        self._check_choice("scale", *scale.KINDS)
+        self._check_choice("scale", *KINDS)
         links.check_place(self.on)
 
     def _scaled(self, X: Features) -> Bytes:
-        return self.scale_.to_bytes(X) if self.scale_ else scale.as_bytes(X)
+        return self.scale_.to_bytes(X) if self.scale_ else as_bytes(X)
 
-    def _start(self, X: Features, categories: Integers) -> None:
+    def _encode(self, X: Features, first: bool) -> Bytes:
         if X.shape[1] > MAX_LENGTH:
             raise ValueError(f"a vector has at most {MAX_LENGTH} features, not {X.shape[1]:,}")
-        self.scale_ = scale.Scale.of(X, self.scale) if self.scale else None
-        self._run = _Run(self._run.connection)
-        self.state_ = self._blank_state(self._scaled(X), categories)
+        if first:
+            self.scale_ = Scale.of(X, self.scale) if self.scale else None
+        return self._scaled(X)
 
-    def _learn(self, X: Features, categories: Integers) -> None:
-        vectors = self._scaled(X)
+    def _start(self, X: Bytes, categories: Integers) -> None:
+        self._run = _Run(self._run.connection)
+        self.state_ = self._blank_state(X, categories)
+
+    def _learn(self, X: Bytes, categories: Integers) -> None:
+        order = self._order(len(X))
+        vectors, categories = X[order], categories[order]
         passes = [Lessons(settings, vectors, categories) for settings in self._passes()]
         before = self.state_
         missed = self._teach(passes)
         if watching.current().check:
-            verify.lessons(self, before, passes, missed)
+            verify.lessons(self, before, passes, order, missed)
         self._report_missed(missed)
 
     def _teach(self, passes: Sequence[Lessons]) -> int:
@@ -210,17 +226,7 @@ class ChipClassifier(Classifier):
         run.connection = connection = links.connect(
             self.on, self.config_class, lambda: self._simulated_config(lessons), run.connection
         )
-        driver = connection.driver
-        image = self.image(driver.config)
-        try:
-            if connection.holds is self.state_:
-                driver.set(image.settings)
-            else:
-                driver.load(image)
-            connection.holds, driver.cycles = None, 0
+        image = self.image(connection.driver.config)
+        with connection.holding(self.state_, image) as driver:
             yield driver
-        except BaseException:
-            # The core may be in mid-command, so the next call starts on a new link.
-            connection.close()
-            raise
-        connection.holds, run.cycles = self.state_, driver.cycles
+            connection.holds, run.cycles = self.state_, driver.cycles

@@ -4,7 +4,7 @@ import warnings
 from abc import abstractmethod
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, fields
-from typing import Any, ClassVar, cast
+from typing import Any, ClassVar, Self, cast
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -16,7 +16,8 @@ from gatelearn.golden.rbf import Array, Flags, Neurons
 from gatelearn.hdl.config import CoreConfig, check_range
 from gatelearn.hdl.protocol import MAX_LENGTH, Image
 from gatelearn.hdl.rbf.config import ArrayConfig
-from gatelearn.hdl.rbf.geometry import MAX_NEURONS, MAX_ROWS
+from gatelearn.hdl.rbf.geometry import MAX_FIELD, MAX_NEURONS, MAX_ROWS
+from gatelearn.links import Place
 
 from .base import Labels, State
 from .chip import STATUS_NAMES, ChipClassifier, Recognition
@@ -51,6 +52,7 @@ class ArrayClassifier(ChipClassifier):
 
     Attributes:
         prototypes_, fields_, labels_, degenerate_: one row a neuron.
+        max_field_: `max_field`, or what the first data made of None.
         missed_: the lessons of the last pass that needed a neuron and found none free.
     """
 
@@ -68,9 +70,18 @@ class ArrayClassifier(ChipClassifier):
     def _array(self, **common: Any) -> Array:
         """The golden model, given its `neurons`, `limit` and `norm`."""
 
+    def _usual_field(self, vectors: Bytes, categories: Integers) -> int:
+        """What `max_field=None` is to mean, from the first data."""
+        return MAX_FIELD
+
     def _rule_settings(self) -> dict[str, int]:
         """The registers that the rule adds to the array's."""
         return {}
+
+    @property
+    def max_field_(self) -> int:
+        given, floor = (getattr(self, name, None) for name in ("max_field", "min_field"))
+        return int(max(self.state_["usual_field"], floor or 0) if given is None else given)
 
     @property
     def prototypes_(self) -> Bytes:
@@ -158,6 +169,13 @@ class ArrayClassifier(ChipClassifier):
         tags = _new_tags(array).items()
         return any((getattr(array.neurons, column) != value).any() for column, value in tags)
 
+    def _twin(self, on: Place) -> Self:
+        """A board may fill up before a model with no limit of its own would."""
+        twin, connection = super()._twin(on), self._run.connection
+        if connection and not self.neurons:
+            twin.neurons = cast(ArrayConfig, connection.driver.config).neurons
+        return twin
+
     def _simulated_config(self, lessons: int) -> CoreConfig:
         if self.neurons:
             return self.core_config(self.n_features_in_)
@@ -183,6 +201,7 @@ class ArrayClassifier(ChipClassifier):
                 raise ValueError(f"its {name} have the wrong type or shape")
         if not np.isin(self.state_["categories"], np.arange(len(self.categories_)) + 1).all():
             raise ValueError("a neuron has a category with no label")
+        check_range("usual_field", self.state_["usual_field"].tolist(), 0, MAX_FIELD)
 
     def _passes(self) -> Sequence[Mapping[str, int]]:
         return [{}] * self.passes
@@ -198,7 +217,8 @@ class ArrayClassifier(ChipClassifier):
             )
 
     def _blank_state(self, vectors: Bytes, categories: Integers) -> State:
-        return dict(vars(Neurons.none(vectors.shape[1])))
+        usual = np.array(min(self._usual_field(vectors, categories), MAX_FIELD))
+        return vars(Neurons.none(vectors.shape[1])) | {"usual_field": usual}
 
     def _golden(self) -> Array:
         neurons = Neurons(**{f.name: self.state_[f.name].copy("F") for f in fields(Neurons)})

@@ -5,15 +5,18 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import ArrayLike
 
+from gatelearn.golden.answers import Bytes, Integers
 from gatelearn.golden.zisc import COUNTER_EXAMPLE, Zisc
 from gatelearn.hdl.rbf.geometry import MAX_CONTEXT, MAX_FIELD
 from gatelearn.hdl.rbf.zisc import ZiscConfig
 from gatelearn.links import Place
 
 from .rbf import ArrayClassifier
+from .spacing import spacing
 
-# The chips start with a field of 0x4000 for 256 bytes.
-FIELD_PER_BYTE = 64
+# Shares of the distance to the nearest rival. The chips' far wider default lets the first neuron
+# of a class swallow the rest when samples come sorted. The wider share here spends fewer neurons.
+ROOMY, CROWDED = 0.75, 1.0
 
 
 class ZISC(ArrayClassifier):
@@ -22,7 +25,7 @@ class ZISC(ArrayClassifier):
     Args:
         neurons: the most that may commit. None is as many as it takes, or as a board has.
         min_field: no field shrinks below this.
-        max_field: no neuron starts with more. None is 64 a feature for l1, and 255 for lsup.
+        max_field: no neuron starts with more. None follows from the first data.
         norm: "l1", the sum of the differences, or "lsup", the largest.
         rule: "chip" commits unless a neuron of the right class fired; "paper" unless any did.
         passes: how many times each call goes over its samples.
@@ -67,9 +70,9 @@ class ZISC(ArrayClassifier):
 
     def reject(self, X: ArrayLike) -> Self:
         """Learn counter-examples: neurons that fire on them shrink, and none commits."""
-        features = self._checked(X)
+        vectors = self.to_bytes(X)
         with self._all_or_nothing():
-            self._learn(features, np.full(len(features), COUNTER_EXAMPLE))
+            self._learn(vectors, np.full(len(vectors), COUNTER_EXAMPLE))
         return self
 
     def _check_parameters(self) -> None:
@@ -81,11 +84,14 @@ class ZISC(ArrayClassifier):
         self._check_choice("rule", "chip", "paper")
         self._check_choice("knn", False, True)
 
+    def _usual_field(self, vectors: Bytes, categories: Integers) -> int:
+        crowded = self.neurons is not None and self.neurons < len(vectors)
+        return int(spacing(vectors, categories, self.norm).rival * (CROWDED if crowded else ROOMY))
+
     def _array(self, **common: Any) -> Zisc:
-        usual = FIELD_PER_BYTE * self.n_features_in_ if self.norm == "l1" else 255
         return Zisc(
             min_field=int(self.min_field),
-            max_field=int(max(usual, self.min_field) if self.max_field is None else self.max_field),
+            max_field=self.max_field_,
             context=int(self.context),
             rule=self.rule,
             knn=bool(self.knn),

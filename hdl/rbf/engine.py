@@ -1,9 +1,10 @@
 """The RBF engine: three controllers take turns at one datapath."""
 
+from collections.abc import Callable
 from functools import reduce
 from operator import or_
 
-from amaranth import Cat, Module, Mux, Signal
+from amaranth import Cat, Module, Mux, Signal, Value
 from amaranth.lib import wiring
 
 from ..core import engine_ports
@@ -85,7 +86,7 @@ class Engine(wiring.Component):
                 controller.record.eq(datapath.record),
                 controller.settings.eq(self.settings),
             ]
-        for port, output in (
+        outputs: list[tuple[Value, Callable[[wiring.Component], Value]]] = [
             (intake.requests.ready, lambda c: c.requests.ready & c.requests.valid),
             (datapath.jobs.valid, lambda c: c.jobs.valid),
             (datapath.jobs.payload, lambda c: c.jobs.payload.as_value()),
@@ -93,7 +94,8 @@ class Engine(wiring.Component):
             (datapath.hold, lambda c: c.hold),
             (datapath.rewrite.valid, lambda c: c.rewrite.valid),
             (datapath.rewrite.payload, lambda c: c.rewrite.payload),
-        ):
+        ]
+        for port, output in outputs:
             owned = (Mux(owns, output(c), 0) for owns, c in zip(owner, controllers, strict=True))
             m.d.comb += port.eq(reduce(or_, owned))
         return m

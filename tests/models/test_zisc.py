@@ -1,17 +1,20 @@
 """The ZISC estimator, and through it what all estimators share."""
 
 import pickle
+from concurrent.futures import ThreadPoolExecutor
 from copy import deepcopy
+from dataclasses import replace
 
 import numpy as np
 import pytest
 from numpy.testing import assert_array_equal
-from sklearn.datasets import load_iris
+from sklearn.datasets import load_digits, load_iris
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
 from gatelearn import ZISC, watch
 from gatelearn.models.rbf import FullWarning
 from gatelearn.models.scale import ClippingWarning
+from gatelearn.sim.amaranth import AmaranthLink
 
 X, y = load_iris(return_X_y=True)
 
@@ -76,6 +79,19 @@ def test_contexts_counter_examples_and_passes_agree_with_golden():
         assert model.set_params(context=3).predict(X[:1]).tolist() == [None]
 
 
+def test_threads_may_share_a_simulated_model():
+    model = ZISC(on="verilator").fit(X, y)
+    with ThreadPoolExecutor(4) as pool:
+        for answers in pool.map(model.predict, [np.tile(X, (20, 1))] * 8):
+            assert_array_equal(answers, np.tile(model.predict(X), 20))
+
+
+def test_a_core_that_fills_up_still_agrees_with_golden():
+    model = ZISC(on=lambda config, waveform: AmaranthLink(replace(config, neurons=3, rows=1)))
+    with pytest.warns(FullWarning, match="all 3 neurons"), watch(check=True):
+        model.fit(X[::15], y[::15])
+
+
 def test_a_late_class_takes_the_next_category_and_classes_stay_sorted():
     model = ZISC(scale=None).fit([[10], [90]], ["m", "z"]).partial_fit([[30]], ["a long name"])
     assert model.classes_.tolist() == ["a long name", "m", "z"]
@@ -87,6 +103,13 @@ def test_missed_lessons_are_reported(on):
     with pytest.warns(FullWarning, match="all 2 neurons are in use, and 3 lessons"):
         model = ZISC(2, max_field=5, scale=None, on=on).fit(np.c_[0:50:10], [1, 2, 1, 2, 1])
     assert model.missed_ == 3
+
+
+def test_the_default_field_copes_with_samples_sorted_by_class():
+    digits, labels = load_digits(return_X_y=True)
+    order = np.argsort(labels[:1000], kind="stable")
+    model = ZISC(scale="shared").fit(digits[order], labels[order])
+    assert model.score(digits[1000:], labels[1000:]) > 0.9
 
 
 def test_scales():
