@@ -2,18 +2,14 @@
 
 from typing import Any
 
-import numpy as np
-
 from gatelearn.golden.answers import Bytes, Integers
 from gatelearn.golden.ecf import Ecf
 from gatelearn.golden.rbf import Array
-from gatelearn.hdl.config import check_range
 from gatelearn.hdl.rbf.config import ArrayConfig
 from gatelearn.hdl.rbf.ecf import MAX_VOTERS, EcfConfig
 from gatelearn.hdl.rbf.geometry import MAX_FIELD
 from gatelearn.links import Place
 
-from .base import State
 from .rbf import ArrayClassifier
 from .spacing import spacing
 
@@ -71,11 +67,6 @@ class ECF(ArrayClassifier):
         self.lanes = lanes
 
     @property
-    def max_field_(self) -> int:
-        usual = max(int(self.state_["usual_field"]), int(self.min_field or 0))
-        return usual if self.max_field is None else int(self.max_field)
-
-    @property
     def min_field_(self) -> int:
         usual = self.max_field_ // MAX_TO_MIN_FIELD
         return usual if self.min_field is None else int(self.min_field)
@@ -103,15 +94,9 @@ class ECF(ArrayClassifier):
                 f"with voters={self.nearest}"
             )
 
-    def _check_state(self) -> None:
-        super()._check_state()
-        check_range("usual_field", self.state_["usual_field"].tolist(), 0, MAX_FIELD)
-
-    def _blank_state(self, vectors: Bytes, categories: Integers) -> State:
+    def _usual_field(self, vectors: Bytes, categories: Integers) -> int:
         crowded = self.neurons is not None and self.neurons < len(vectors)
-        field = spacing(vectors, categories, self.norm).rival * (WIDE if crowded else NARROW)
-        usual = np.array(min(int(field), MAX_FIELD))
-        return super()._blank_state(vectors, categories) | {"usual_field": usual}
+        return int(spacing(vectors, categories, self.norm).rival * (WIDE if crowded else NARROW))
 
     def _array(self, **common: Any) -> Ecf:
         return Ecf(

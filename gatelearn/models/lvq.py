@@ -15,7 +15,7 @@ from gatelearn.hdl.rbf.geometry import MAX_FIELD, MAX_NEURONS
 from gatelearn.hdl.rbf.lvq import MAX_SHIFT, LvqConfig
 from gatelearn.links import Place
 
-from .base import Features, State
+from .base import State
 from .rbf import ArrayClassifier
 from .spacing import spacing
 
@@ -45,10 +45,12 @@ class LVQ(ArrayClassifier):
         rows, lanes: the shape of a simulated array, which changes cycles and never an answer.
 
     Attributes:
-        quota_: the quota in use.
+        quota_, max_field_: the quota and the field in use.
     """
 
     config_class = LvqConfig
+    # The samples of the call under way. In `state_` they would make a core load its model again.
+    _arriving = 0
 
     def __init__(
         self,
@@ -90,11 +92,15 @@ class LVQ(ArrayClassifier):
         quota = self._quota(image.settings["limit"])
         return Image({**image.settings, "quota": quota}, image.entries)
 
+    @property
+    def _samples(self) -> int:
+        return int(self.state_["samples"]) + self._arriving
+
     def _quota(self, limit: int) -> int:
         if self.quota is not None:
             return int(self.quota)
         classes = len(self.categories_)
-        earned = max(MIN_QUOTA, int(self.state_["samples"]) // (SAMPLES_PER_NEURON * classes))
+        earned = max(MIN_QUOTA, self._samples // (SAMPLES_PER_NEURON * classes))
         share = max(1, limit // classes)
         return share if self.neurons else min(earned, share)
 
@@ -110,24 +116,26 @@ class LVQ(ArrayClassifier):
 
     def _check_state(self) -> None:
         super()._check_state()
-        check_range("usual_field", self.state_["usual_field"].tolist(), 0, MAX_FIELD)
         check_range("noise", self.state_["noise"].tolist(), 1, PERIOD)
         check_range("samples", self.state_["samples"].tolist(), 0, 2**62)
 
+    def _usual_field(self, vectors: Bytes, categories: Integers) -> int:
+        return spacing(vectors, categories, self.norm).mean
+
     def _blank_state(self, vectors: Bytes, categories: Integers) -> State:
         return super()._blank_state(vectors, categories) | {
-            "usual_field": np.array(spacing(vectors, categories, self.norm).mean),
             "noise": np.array(np.random.default_rng(self.random_state).integers(PERIOD) + 1),
             "samples": np.array(0),
         }
 
-    def _learn(self, X: Features, categories: Integers) -> None:
-        samples = int(self.state_["samples"]) + len(X)
-        self.state_ = self.state_ | {"samples": np.array(samples)}
-        if self.shuffle:
-            order = np.random.default_rng([self.random_state, samples]).permutation(len(X))
-            X, categories = X[order], categories[order]
+    def _learn(self, X: Bytes, categories: Integers) -> None:
+        self._arriving = len(X)
         super()._learn(X, categories)
+        del self._arriving
+
+    def _order(self, samples: int) -> Integers:
+        random = np.random.default_rng([self.random_state, self._samples])
+        return random.permutation(samples) if self.shuffle else super()._order(samples)
 
     def _passes(self) -> Sequence[Mapping[str, int]]:
         """Each shift has an equal part of the passes."""
@@ -138,7 +146,7 @@ class LVQ(ArrayClassifier):
     def _array(self, **common: Any) -> Lvq:
         return Lvq(
             min_field=0,
-            max_field=int(self.state_["usual_field"] if self.max_field is None else self.max_field),
+            max_field=self.max_field_,
             quota=self.quota_,
             noise=int(self.state_["noise"]),
             **common,
@@ -150,7 +158,10 @@ class LVQ(ArrayClassifier):
         return {"shift": shift, "seed": int(self.state_["noise"])}
 
     def _state_of_golden(self, golden: Array) -> State:
-        return super()._state_of_golden(golden) | {"noise": np.array(cast(Lvq, golden).noise)}
+        return super()._state_of_golden(golden) | self._progress(cast(Lvq, golden).noise)
 
     def _state_of_core(self, driver: Driver) -> State:
-        return super()._state_of_core(driver) | {"noise": np.array(*driver.get("noise"))}
+        return super()._state_of_core(driver) | self._progress(*driver.get("noise"))
+
+    def _progress(self, noise: int) -> State:
+        return {"noise": np.array(noise), "samples": np.array(self._samples)}

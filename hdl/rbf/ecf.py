@@ -6,7 +6,8 @@ from typing import ClassVar
 from amaranth import Module, Mux, Signal, Value
 from amaranth.lib import data, wiring
 
-from ..config import check_range
+from ..config import Area, check_range
+from ..memory import ram_area
 from ..pipeline import delayed
 from ..protocol import Op
 from . import jobs
@@ -16,6 +17,8 @@ from .states import asking, issuing, job_cycles
 from .vote import Vote, ballot, vote_cycles
 
 MAX_VOTERS = 255
+# The LUTs that the vote adds to a ZISC of the same shape. The rest of the rule adds none.
+VOTE_LUTS = {"ice40": 600, "ecp5": 450, "portable": 450}
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -59,6 +62,14 @@ class EcfConfig(ArrayConfig):
         """The interval between answers that need a vote."""
         scan = self.scan_cycles(count) + job_cycles(self) + 1
         return nearest * scan + vote_cycles(nearest) + 3
+
+    def area(self) -> Area:
+        if self.voters == 1:
+            return super().area()
+        box = ram_area(self.family, ballot(self).size, self.voters)
+        return Area(
+            *map(sum, zip(super().area(), box, Area(VOTE_LUTS[self.family], 0), strict=True))
+        )
 
     @property
     def patience(self) -> int:

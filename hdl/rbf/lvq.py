@@ -6,6 +6,7 @@ from typing import ClassVar
 from amaranth import Module, Mux, Signal, Value, signed
 from amaranth.lib import data, wiring
 
+from ..config import Area
 from ..pipeline import delayed
 from . import jobs
 from .config import ArrayConfig
@@ -17,6 +18,8 @@ MAX_SHIFT = (1 << SHIFT_BITS) - 1
 GAP_BITS = 4
 # From a fetched byte to its replacement.
 MOVE_CYCLES = 5
+# The LUTs that the rule adds to a ZISC of the same shape.
+RULE_LUTS = {"ice40": 420, "ecp5": 400, "portable": 400}
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -50,6 +53,10 @@ class LvqConfig(ArrayConfig):
         """A lesson that moves two prototypes. Taking over a neuron adds a scan a category."""
         moves = 2 * (self.length + self.beats)
         return 2 * self.scan_cycles(count) + moves + 3 * job_cycles(self) + 12
+
+    def area(self) -> Area:
+        array = super().area()
+        return array._replace(luts=array.luts + RULE_LUTS[self.family])
 
     @property
     def patience(self) -> int:

@@ -9,6 +9,7 @@ from sklearn.neighbors import KNeighborsClassifier
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
 from gatelearn import LVQ, load, watch
+from gatelearn.drivers.driver import Driver
 from gatelearn.models.rbf import FullWarning
 
 pytestmark = pytest.mark.filterwarnings("ignore::gatelearn.models.scale.ClippingWarning")
@@ -47,10 +48,10 @@ def test_a_full_array_takes_late_classes_and_keeps_the_old():
     early = LABELS < 8
     model = LVQ(24, scale="shared").fit(DIGITS[early], LABELS[early])
     assert len(model.labels_) == 24
-    model.partial_fit(DIGITS[~early][:20], LABELS[~early][:20])
+    model.partial_fit(DIGITS[:300], LABELS[:300])
     assert np.bincount(model.labels_).min() == model.quota_ == 2
     right = model.predict(TEST_DIGITS) == TEST_LABELS
-    assert min(right[TEST_LABELS < 8].mean(), right[TEST_LABELS >= 8].mean()) > 0.7
+    assert min(right[TEST_LABELS < 8].mean(), right[TEST_LABELS >= 8].mean()) > 0.75
 
 
 def test_more_classes_than_neurons_is_reported():
@@ -72,6 +73,13 @@ def test_the_core_agrees_and_a_saved_model_goes_on_with_the_same_noise(tmp_path)
         with watch(check=True):
             moved.partial_fit(X, labels).predict(X)
         assert_array_equal(moved.prototypes_, whole.partial_fit(X, labels).prototypes_)
+
+
+def test_a_core_is_not_loaded_again_for_each_call(monkeypatch):
+    model = LVQ(8, on="verilator").fit(X, y)
+    monkeypatch.setattr(Driver, "load", None)
+    model.partial_fit(X[:9], y[:9])
+    assert model.state_["samples"] == len(X) + 9
 
 
 def test_the_seed_chooses_the_model():
