@@ -2,7 +2,7 @@
 
 from abc import ABC, abstractmethod
 from dataclasses import dataclass
-from typing import NamedTuple, Self
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -15,7 +15,11 @@ Distances = NDArray[np.uint16]
 # The distance and index of an answer that has no neuron behind it.
 NOTHING = 0xFFFF
 # Vectors are compared in blocks of about this many bytes, which stay in the processor's cache.
-BLOCK_BYTES = 1 << 20
+BLOCK_BYTES = 1 << 22
+# What ranking takes of those, for each neuron and vector.
+RANK_BYTES = 16
+# With fewer neurons than this, the rows run along the vectors.
+SHORT_ROW = 256
 
 
 class Matches(NamedTuple):
@@ -42,7 +46,7 @@ class Neurons:
 
     @classmethod
     def none(cls, length: int) -> Self:
-        types = np.uint16, np.uint16, np.bool_, np.uint16, np.uint8, np.bool_
+        types: tuple[Any, ...] = np.uint16, np.uint16, np.bool_, np.uint16, np.uint8, np.bool_
         return cls(np.empty((0, length), np.uint8), *(np.empty(0, kind) for kind in types))
 
     def __post_init__(self) -> None:
@@ -56,6 +60,21 @@ class Neurons:
         for name, column in vars(self).items():
             row = np.array([neuron[name]], column.dtype)
             setattr(self, name, np.asfortranarray(np.concatenate([column, row])))
+
+
+def _between(few: Bytes, many: Bytes, norm: str) -> Distances:
+    """NumPy is quickest on long rows with no broadcast along them, so `many` runs that way."""
+    columns = np.ascontiguousarray(many.T)
+    # One allocation, which malloc keeps for the next block. It would give two back to the system.
+    rows, gaps = np.empty((2, *few.shape, len(many)), np.uint8)
+    rows[:] = few[..., None]
+    np.maximum(rows, columns, out=gaps)
+    gaps -= np.minimum(rows, columns, out=rows)
+    if norm == "l1":
+        return gaps.sum(axis=-2, dtype=np.uint16)
+    if norm == "lsup":
+        return gaps.max(axis=-2).astype(np.uint16)
+    return np.sqrt(np.square(gaps, dtype=np.uint16).sum(axis=-2)).astype(np.uint16)
 
 
 @dataclass(kw_only=True)
@@ -104,14 +123,10 @@ class Array(ABC):
 
     def distances(self, vectors: Bytes) -> Distances:
         """From one vector, or from each of several, to every prototype."""
-        queries, prototypes = vectors[..., None], self.neurons.prototypes.T
-        gaps = np.maximum(queries, prototypes)
-        gaps -= np.minimum(queries, prototypes)
-        if self.norm == "l1":
-            return gaps.sum(axis=-2, dtype=np.uint16)
-        if self.norm == "lsup":
-            return gaps.max(axis=-2).astype(np.uint16)
-        return np.sqrt(np.square(gaps, dtype=np.uint16).sum(axis=-2)).astype(np.uint16)
+        prototypes = self.neurons.prototypes
+        if vectors.ndim > 1 and len(prototypes) < min(SHORT_ROW, len(vectors)):
+            return _between(prototypes, vectors, self.norm).T
+        return _between(vectors, prototypes, self.norm)
 
     def recognize(self, vectors: Bytes, ranks: int = 1) -> Matches:
         """The best `ranks` neurons: firing ones first, then by distance, category and index.
@@ -122,7 +137,7 @@ class Array(ABC):
         matches.T[:] = UNKNOWN, 0, NOTHING, NOTHING, False
         active = self.active
         ranks = min(ranks, int(active.sum()))
-        step = max(1, BLOCK_BYTES // max(1, self.neurons.prototypes.size))
+        step = max(1, BLOCK_BYTES // (1 + len(active) * (2 * vectors.shape[1] + RANK_BYTES)))
         for start in range(0, len(vectors) if ranks else 0, step):
             block = slice(start, start + step)
             self._rank(self.distances(vectors[block]), active, matches[:, block, :ranks])
@@ -132,7 +147,8 @@ class Array(ABC):
         categories = self.neurons.categories
         last = np.uint32(0xFFFF_FFFF)
         firing = self.fires(distances) & active
-        order = np.left_shift(distances, 15, dtype=np.uint32) | np.where(active, categories, last)
+        order = np.left_shift(distances, 15, dtype=np.uint32)
+        order |= np.where(active, categories, last)
         order |= np.left_shift(~firing, 31, dtype=np.uint32)
         rows = np.arange(len(distances))
         for rank in range(matches.shape[-1]):
