@@ -93,7 +93,7 @@ def compiled(sources: Sequence[Path], shim: Path, *flags: str) -> ctypes.CDLL:
         simulators.run("verilator", [*options, *(source.name for source in sources)], folder)
         generated = folder / "obj_dir"
         tracing = f"-DVM_TRACE={int('--trace' in flags)}"
-        link = ["-shared", "-pthread", *STANDALONE, _runtime(), "-o", "top.so"]
+        link: list[str | Path] = ["-shared", "-pthread", *STANDALONE, _runtime(), "-o", "top.so"]
         _compile(folder, [*sorted(generated.glob("*.cpp")), shim], tracing, *link)
         shutil.rmtree(generated)
 

@@ -1,0 +1,51 @@
+"""Our core, its cycles counted in Verilator by the core's own counter."""
+
+from collections.abc import Callable
+from contextlib import closing
+
+from gatelearn.drivers.driver import Driver
+from gatelearn.sim.verilator import VerilatorLink
+
+from .figures import Figures
+from .workload import Workload
+
+NAME = "gatelearn"
+# Enough to fill every queue, and a multiple of the queries that may share a scan.
+BURST = 48
+
+
+def measure(workload: Workload, clock_mhz: float | None, learn: bool = True) -> Figures:
+    config = workload.config
+    with closing(VerilatorLink(config)) as link:
+        driver = Driver(link, config)
+        driver.load(workload.model.image(config))
+
+        def ask(count: int) -> int:
+            answers = driver.recognize(workload.questions[:count])
+            workload.check_answers("the core", workload.model._best_only(answers))
+            return _take_cycles(driver)
+
+        def teach(count: int) -> int:
+            settings, vectors, categories = workload.lessons
+            driver.load(workload.pupil.image(config))
+            driver.set(settings)
+            driver.learn(vectors[:count], categories[:count])
+            return _take_cycles(driver)
+
+        ask(1)  # the first also pays for turning from the writes
+        match, latency, lesson = _interval(ask, BURST, 2 * BURST), ask(1), None
+        if learn:
+            lesson = _interval(teach, 2, len(workload.lessons.vectors))
+            workload.check_learnt("the core", workload.pupil._state_of_core(driver))
+    return Figures(NAME, "simulated", match, lesson, latency, clock_mhz)
+
+
+def _take_cycles(driver: Driver) -> int:
+    cycles, driver.cycles = driver.cycles, 0
+    return cycles
+
+
+def _interval(cycles_for: Callable[[int], int], few: int, many: int) -> float:
+    """What each further command adds, which leaves out filling and draining the pipeline."""
+    short = cycles_for(few)
+    return (cycles_for(many) - short) / (many - few)

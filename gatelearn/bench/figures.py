@@ -1,0 +1,62 @@
+"""What is known of one contender, and how the host's are timed."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from time import perf_counter
+from typing import Any, Literal
+
+TIMING_SECONDS = 0.1
+MIN_REPEATS = 3
+
+
+@dataclass(frozen=True)
+class Figures:
+    """`match` and `lesson` are steady intervals, and `latency` is one match alone.
+
+    They are in seconds if they were timed, and otherwise in cycles of `clock_mhz`.
+    """
+
+    name: str
+    source: Literal["simulated", "timed", "manual"]
+    match: float
+    lesson: float | None
+    latency: float
+    clock_mhz: float | None = None
+    note: str = ""
+
+    def as_json(self) -> dict[str, Any]:
+        match, lesson, latency = map(self._seconds, (self.match, self.lesson, self.latency))
+        cycles = {
+            "cycles_per_match": self.match,
+            "cycles_per_learn": self.lesson,
+            "latency_cycles": self.latency,
+        }
+        return {
+            "name": self.name,
+            "source": self.source,
+            "clock_mhz": self.clock_mhz,
+            **(dict.fromkeys(cycles) if self.source == "timed" else cycles),
+            "seconds_per_match": match,
+            "seconds_per_learn": lesson,
+            "latency_seconds": latency,
+            "matches_per_second": match and 1 / match,
+            "lessons_per_second": lesson and 1 / lesson,
+            "note": self.note,
+        }
+
+    def _seconds(self, amount: float | None) -> float | None:
+        if amount is None or self.source == "timed":
+            return amount
+        return amount / (1e6 * self.clock_mhz) if self.clock_mhz else None
+
+
+def best_time(work: Callable[[], object], prepare: Callable[[], object] = lambda: None) -> float:
+    """The seconds of the quickest run, which is the one that other programs disturbed least."""
+    times: list[float] = []
+    deadline = perf_counter() + TIMING_SECONDS
+    while len(times) < MIN_REPEATS or perf_counter() < deadline:
+        prepare()
+        start = perf_counter()
+        work()
+        times.append(perf_counter() - start)
+    return min(times)
