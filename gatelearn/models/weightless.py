@@ -15,7 +15,7 @@ from gatelearn.hdl.config import CoreConfig
 from gatelearn.hdl.protocol import Image
 from gatelearn.hdl.weightless.config import MAX_CLASSES, MAX_LEVELS, WeightlessConfig
 
-from .base import Features, State
+from .base import State
 from .chip import ChipClassifier
 
 # These change a core's size and speed, and never its answers.
@@ -192,12 +192,14 @@ class WeightlessClassifier(ChipClassifier):
         network.admit(len(self.categories_))
         return network
 
-    def _learn(self, X: Features, categories: Integers) -> None:
+    def _order(self, samples: int) -> Integers:
+        if not self._shuffles():
+            return super()._order(samples)
+        # NumPy never changes the legacy generator's stream.
+        return np.random.RandomState(self.random_state).permutation(samples)
+
+    def _learn(self, X: Bytes, categories: Integers) -> None:
         self._check_size()
-        if self._shuffles():
-            # NumPy never changes the legacy generator's stream.
-            order = np.random.RandomState(self.random_state).permutation(len(X))
-            X, categories = X[order], categories[order]
         super()._learn(X, categories)
 
     def _golden(self) -> Network:

@@ -78,7 +78,7 @@ class HostPort(wiring.Component):
         config, request, command = self.config, self.request, self.commands.payload
         count = Signal(range(max(config.entry_words, ACCESS_CYCLES)))
         words = Signal(WORD_BITS * config.entry_words, reset_less=True)
-        occupied = Signal()
+        occupied, at_zero = Signal(), delayed(m, request.valid & (request.entry == 1))
         m.d.comb += self.commands.ready.eq(~occupied), request.data.eq(words)
         m.d.comb += self.entries.payload.eq(delayed(m, self.result))
 
@@ -112,9 +112,9 @@ class HostPort(wiring.Component):
                     m.next = "request"
 
             with m.State("request"):
-                with m.If(request.clear & request.entry.any()):
+                with m.If(request.clear):
                     m.d.sync += request.entry.eq(request.entry - 1)
-                with m.Else():
+                with m.If(~request.clear | at_zero):
                     m.d.sync += request.valid.eq(0)
                     m.next = "wait"
 
