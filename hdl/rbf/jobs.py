@@ -6,6 +6,7 @@ from amaranth import Module, Value
 from amaranth.lib import data, enum, stream, wiring
 from amaranth.lib.wiring import In, Out
 
+from ..layouts import Several
 from ..protocol import Op
 from .geometry import Geometry
 
@@ -54,7 +55,7 @@ def job(geometry: Geometry) -> data.StructLayout:
     return data.StructLayout(
         {
             "action": Action,
-            "buffers": data.ArrayLayout(range(geometry.buffers), geometry.queries),
+            "buffers": Several(range(geometry.buffers), geometry.queries),
             "extra_queries": range(geometry.queries),
             "part": Part,
             "question": question(geometry),
@@ -65,7 +66,7 @@ def job(geometry: Geometry) -> data.StructLayout:
 
 
 def result(geometry: Geometry) -> data.StructLayout:
-    matches = data.ArrayLayout(geometry.match, geometry.queries)
+    matches = Several(geometry.match, geometry.queries)
     return data.StructLayout({"matches": matches, "extra_queries": range(geometry.queries)})
 
 

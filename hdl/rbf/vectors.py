@@ -1,9 +1,10 @@
 """The ring of buffers that holds vectors while the array works on them."""
 
 from amaranth import Cat, Module, Mux, Signal
-from amaranth.lib import data, stream, wiring
+from amaranth.lib import stream, wiring
 from amaranth.lib.wiring import In, Out
 
+from ..layouts import Several
 from ..memory import ram
 from ..pipeline import ceil_div, delayed
 from .geometry import Geometry
@@ -32,7 +33,7 @@ class Vectors(wiring.Component):
             {
                 "load": In(filler(geometry, geometry.granule)),
                 "rewrite": In(filler(geometry, 1)),
-                "buffers": In(data.ArrayLayout(range(geometry.buffers), geometry.queries)),
+                "buffers": In(Several(range(geometry.buffers), geometry.queries)),
                 "beat": In(range(geometry.beats)),
                 "queries": Out(8 * geometry.lanes).array(geometry.queries),
             }

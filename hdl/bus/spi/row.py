@@ -5,6 +5,7 @@ from amaranth.lib import data, wiring
 from amaranth.lib.wiring import In, Out
 from amaranth.utils import ceil_log2
 
+from ...layouts import Several
 from ...memory import ram
 from .config import ROW_STAGES, ChipConfig
 from .sweep import NOTHING, WORD, Category, Context, Job, Reach, ranking_layout, sweep_layout
@@ -13,10 +14,10 @@ from .sweep import NOTHING, WORD, Category, Context, Job, Reach, ranking_layout,
 Marks = data.StructLayout({"active": 1, "firing": 1, "waiting": 1})
 
 
-def visits_layout(config: ChipConfig) -> data.ArrayLayout:
+def visits_layout(config: ChipConfig) -> Several:
     """Which slot of the rows is at each stage."""
     visit = data.StructLayout({"slot": range(config.depth), "valid": 1})
-    return data.ArrayLayout(visit, ROW_STAGES + 1)
+    return Several(visit, ROW_STAGES + 1)
 
 
 class Row(wiring.Component):
