@@ -1,16 +1,17 @@
 PYTHON ?= python3
 BIN := .venv/bin
 FOLDERS := boards golden hdl sim
+INSTALL := $(BIN)/uv pip install --quiet --python $(BIN)/python --constraint constraints.txt
+PYTEST := $(BIN)/pytest -n auto --dist worksteal
 
-.PHONY: demo test lint long clean
+.PHONY: demo test lint tools faults netlists long budgets boards rivals constraints clean
 
 demo: .venv/demo.stamp
 	$(BIN)/gatelearn setup
 	$(BIN)/gatelearn demo
 
-test: lint
-	$(BIN)/gatelearn setup
-	$(BIN)/pytest -n auto --dist worksteal
+test: lint tools
+	$(PYTEST)
 
 # mypy cannot follow package-dir, so it reads the installed layout from a tree of links.
 lint: .venv/test.stamp
@@ -20,16 +21,25 @@ lint: .venv/test.stamp
 	@cd build/typed/gatelearn && ln -s ../../../gatelearn/* $(addprefix ../../../,$(FOLDERS)) .
 	$(BIN)/mypy
 
-faults: .venv/test.stamp
+tools: .venv/test.stamp
 	$(BIN)/gatelearn setup
-	$(BIN)/pytest -m long -n auto -v tests/faults
 
-netlists: .venv/test.stamp
-	$(BIN)/gatelearn setup
-	$(BIN)/pytest -m long -n auto -v tests/boards --ignore tests/boards/export
+# These take minutes, or longer. docs/contributing.md says what each does.
+faults: tools
+	$(PYTEST) -m long -v tests/faults
 
-boards: .venv/demo.stamp
-	$(BIN)/python benchmarks/boards.py
+netlists: tools
+	$(PYTEST) -m long -v tests/boards
+
+long: tools
+	$(PYTEST) -m long
+
+budgets boards rivals: tools
+	$(BIN)/python benchmarks/$@.py
+
+constraints: | $(BIN)/uv
+	echo uv | $(BIN)/uv pip compile --quiet pyproject.toml - --all-extras --upgrade \
+		--python-version 3.11 --no-header --no-annotate --output-file constraints.txt
 
 clean:
 	rm -rf .venv build *.egg-info .mypy_cache .pytest_cache .ruff_cache .hypothesis
@@ -37,8 +47,6 @@ clean:
 $(BIN)/uv:
 	$(PYTHON) -m venv .venv
 	$(BIN)/pip install --quiet --constraint constraints.txt uv
-
-INSTALL := $(BIN)/uv pip install --quiet --python $(BIN)/python --constraint constraints.txt
 
 .venv/demo.stamp: pyproject.toml constraints.txt | $(BIN)/uv
 	$(INSTALL) --editable .
