@@ -104,6 +104,9 @@ class LVQ(ArrayClassifier):
         share = max(1, limit // classes)
         return share if self.neurons else min(earned, share)
 
+    def _simulated_config(self, lessons: int) -> CoreConfig:
+        return super()._simulated_config(min(lessons, self.quota_ * len(self.categories_)))
+
     def _check_parameters(self) -> None:
         super()._check_parameters()
         self._check_whole("quota", 1, MAX_NEURONS, optional=True)

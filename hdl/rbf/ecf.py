@@ -86,10 +86,13 @@ class EcfRule(wiring.Component):
     def elaborate(self, platform: object) -> Module:
         m = Module()
         settings, request, job = self.settings, self.requests.payload, self.jobs.payload
-        # A result is read in the state after the one that takes it.
-        match = delayed(m, self.results.payload.matches[0])
-        reach = Signal.like(match.distance, reset_less=True)
-        closest = Signal.like(match.address, reset_less=True)
+        result = self.results.payload.matches[0]
+        reach = Signal.like(result.distance, reset_less=True)
+        closest = Signal.like(result.address, reset_less=True)
+        # What a result says, in the state after the one that takes it.
+        match = delayed(m, result)
+        may_grow = delayed(m, result.distance <= settings.max_field)
+        within_reach = delayed(m, result.distance <= reach)
 
         m.d.comb += [
             job.buffers[0].eq(request.buffer),
@@ -121,7 +124,7 @@ class EcfRule(wiring.Component):
                 m.d.sync += reach.eq(match.distance), closest.eq(match.address)
                 with m.If(match.tally):
                     m.next = "done"
-                with m.Elif(match.preferred & (match.distance <= settings.max_field)):
+                with m.Elif(match.preferred & may_grow):
                     m.next = "fetch"
                 with m.Else():
                     m.next = "commit"
@@ -135,7 +138,7 @@ class EcfRule(wiring.Component):
 
             with m.State("covered"):
                 m.next = "grow"
-                with m.If(match.preferred & (match.distance <= reach)):
+                with m.If(match.preferred & within_reach):
                     m.next = "commit"
 
             with issuing(m, self, "grow", then="done"):

@@ -19,7 +19,7 @@ GAP_BITS = 4
 # From a fetched byte to its replacement.
 MOVE_CYCLES = 5
 # The LUTs that the rule adds to a ZISC of the same shape.
-RULE_LUTS = {"ice40": 420, "ecp5": 400, "portable": 400}
+RULE_LUTS = {"ice40": 600, "ecp5": 400, "portable": 400}
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -52,7 +52,7 @@ class LvqConfig(ArrayConfig):
     def lesson_cycles(self, count: int) -> int:
         """A lesson that moves two prototypes. Taking over a neuron adds a scan a category."""
         moves = 2 * (self.length + self.beats)
-        return 2 * self.scan_cycles(count) + moves + 3 * job_cycles(self) + 12
+        return 2 * self.scan_cycles(count) + moves + 3 * job_cycles(self) + 11
 
     def area(self) -> Area:
         array = super().area()
@@ -74,21 +74,25 @@ class LvqRule(wiring.Component):
     def elaborate(self, platform: object) -> Module:
         m = Module()
         settings, request, job = self.settings, self.requests.payload, self.jobs.payload
-        # A result is read in the state after the one that takes it.
-        match = delayed(m, self.results.payload.matches[0])
-        own = Signal.like(match, reset_less=True)
-        rival = Signal.like(match.address, reset_less=True)
+        match = self.results.payload.matches[0]
+        own, rival = (Signal.like(each, reset_less=True) for each in (match, match.address))
         window = delayed(m, own.distance + delayed(m, own.distance[2:] + own.distance[3:]))
         under_quota = delayed(m, own.tally < settings.quota)
-        wrong, close, pushing = Signal(), Signal(), Signal()
+        close, pushing = Signal(), Signal()
         moving = self._move(m, pushing)
 
-        # The search for a category that can spare a neuron.
-        donor = Signal.like(job.question.category)
+        # The search for a category that can spare a neuron. A class with none asks a second time,
+        # and then any category that has two must give one.
+        donor, insisting = Signal.like(job.question.category), Signal()
         unseen = Signal.like(self.room.count, reset_less=True)
-        # A class with no neuron asks a second time, and then any that has two must give one.
-        insisting = Signal()
-        keep = delayed(m, Mux(insisting, 1, settings.quota))
+
+        # What a result says, in the state after the one that takes it.
+        found, address = delayed(m, match.preferred), delayed(m, match.address)
+        nearer = delayed(m, match.distance < own.distance)
+        in_window = delayed(m, match.distance < window)
+        over_quota = delayed(m, match.tally > settings.quota)
+        tally, has_two = delayed(m, match.tally), delayed(m, match.tally[1:].any())
+        all_seen = delayed(m, (match.tally == unseen) | donor.all())
 
         m.d.comb += [
             job.buffers[0].eq(request.buffer),
@@ -107,33 +111,28 @@ class LvqRule(wiring.Component):
             with issuing(m, self, "scan for own", then="scan for rival"):
                 m.d.comb += job.question.prefer.same.eq(1)
 
-            # Both scans are under way before the first result is taken.
-            with asking(m, self, "scan for rival", then="own"):
+            with issuing(m, self, "scan for rival", then="own"):
                 m.d.comb += job.question.prefer.other.eq(1)
 
             with m.State("own"):
+                m.d.comb += self.results.ready.eq(1)
                 m.d.sync += own.eq(match), pushing.eq(0), insisting.eq(0)
-                m.next = "window"
+                with m.If(self.results.valid):
+                    m.next = "window 1"
 
             # The second result waits until `window` has caught up with the first.
-            with m.State("window"):
-                m.next = "second result"
-
-            with m.State("second result"):
-                m.d.comb += self.results.ready.eq(1)
-                with m.If(self.results.valid):
-                    m.next = "rival"
+            for name, then in (("window 1", "window 2"), ("window 2", "rival")):
+                with m.State(name):
+                    m.next = then
 
             with m.State("rival"):
-                m.d.sync += [
-                    rival.eq(match.address),
-                    wrong.eq(~own.preferred | (match.preferred & (match.distance < own.distance))),
-                    close.eq(own.preferred & match.preferred & (match.distance < window)),
-                ]
-                m.next = "decide"
+                m.d.comb += self.results.ready.eq(1)
+                with m.If(self.results.valid):
+                    m.next = "decide"
 
             with m.State("decide"):
-                with m.If(~wrong | (own.preferred & ~under_quota)):
+                m.d.sync += rival.eq(address), close.eq(own.preferred & found & in_window)
+                with m.If(own.preferred & ~(found & nearer & under_quota)):
                     m.next = "adjust"
                 with m.Elif(self.room.full):
                     m.next = "search"
@@ -151,11 +150,11 @@ class LvqRule(wiring.Component):
                 m.d.comb += job.question.category.eq(donor), job.question.prefer.same.eq(1)
 
             with m.State("canvassed"):
-                m.d.sync += donor.eq(donor + 1), unseen.eq(unseen - match.tally)
-                with m.If(match.tally > keep):
-                    m.d.sync += rival.eq(match.address), pushing.eq(1)
+                m.d.sync += donor.eq(donor + 1), unseen.eq(unseen - tally)
+                with m.If(over_quota | (insisting & has_two)):
+                    m.d.sync += rival.eq(address), pushing.eq(1)
                     m.next = "take over"
-                with m.Elif((unseen == match.tally) | donor.all()):
+                with m.Elif(all_seen):
                     m.next = "refused"
                 with m.Else():
                     m.next = "canvass"
