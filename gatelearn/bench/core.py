@@ -3,11 +3,14 @@
 from collections.abc import Callable
 from contextlib import closing
 
-from gatelearn.drivers.driver import Driver
+import numpy as np
+
+from gatelearn.drivers.driver import Driver, headers
+from gatelearn.hdl.protocol import Op
 from gatelearn.sim.verilator import VerilatorLink
 
 from .figures import Figures
-from .workload import Workload
+from .workload import Workload, check
 
 NAME = "gatelearn"
 # Enough to fill every queue, and a multiple of the queries that may share a scan.
@@ -36,8 +39,19 @@ def measure(workload: Workload, clock_mhz: float | None, learn: bool = True) -> 
         match, latency, lesson = _interval(ask, BURST, 2 * BURST), ask(1), None
         if learn:
             lesson = _interval(teach, 2, len(workload.lessons.vectors))
-            workload.check_learnt("the core", workload.pupil._state_of_core(driver))
+            _check_changes(driver, workload)
     return Figures(NAME, "simulated", match, lesson, latency, clock_mhz)
+
+
+def _check_changes(driver: Driver, workload: Workload) -> None:
+    """Read back the entries that the lessons should have changed. All would take far longer."""
+    config = driver.config
+    before, after = (model.image(config).entries for model in (workload.pupil, workload.graduate))
+    changed = np.ones(len(after), bool)
+    changed[: len(before)] = (after[: len(before)] != before).any(axis=1)
+    reads = headers(Op.READ, np.flatnonzero(changed))
+    found = driver.link.exchange(reads, config.entry_words, config.cycles_at_most(Op.READ))
+    check("the core", {"entries": found}, {"entries": after[changed]})
 
 
 def _take_cycles(driver: Driver) -> int:

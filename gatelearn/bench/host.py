@@ -16,11 +16,10 @@ from threadpoolctl import threadpool_limits
 from gatelearn.extras import needing
 from gatelearn.golden.answers import Bytes
 from gatelearn.golden.rbf import Array
-from gatelearn.verify import Mismatch
 
 from .figures import Figures, best_time
 from .program import Entries, Program, Request, can_match
-from .workload import Workload
+from .workload import Workload, check
 
 with needing("bench"):
     import cpuinfo
@@ -75,7 +74,7 @@ def _libraries(workload: Workload) -> Iterator[Figures]:
     """Neither knows of fields, so each runs twice: for our whole answer, and at its fastest."""
     array: Array = workload.model._golden()
     questions, prototypes = _batch(workload), np.ascontiguousarray(array.neurons.prototypes)
-    nearest = array.distances(questions).min(axis=1)
+    nearest = [array.distances(vector).min() for vector in questions]
     metric, faiss_metric = METRICS[array.norm]
 
     doubles, singles = prototypes.astype(np.float64), prototypes.astype(np.float32)
@@ -98,8 +97,7 @@ def _libraries(workload: Workload) -> Iterator[Figures]:
         workload.check_answers(name, workload.model._best_only(answers))
         yield _timed(name, whole.recognize, floats)
 
-        if not np.array_equal(search(floats)[0][:, 0], nearest):
-            raise Mismatch(f"{name} and the golden model differ in the nearest distance")
+        check(name, {"least distance": search(floats)[0][:, 0]}, {"least distance": nearest})
         yield _timed(f"{name}, nearest only", search, floats, note=NEAREST_ONLY)
 
 

@@ -21,7 +21,7 @@ from gatelearn.host.cache import cached
 from gatelearn.models.chip import ChipClassifier
 from gatelearn.models.rbf import ArrayClassifier
 
-from .workload import Workload
+from .workload import Workload, check
 
 with needing("bench"):
     import ziglang  # noqa: F401
@@ -106,7 +106,7 @@ class Program(ABC):
         saved = room[: self.serve(Request.SAVE, room)]
         state = {column: saved[name] for name, column in COLUMNS.items()}
         state["prototypes"] = saved["vector"][:, : self._length]
-        self.workload.check_learnt(self.name, state)
+        check(self.name, state, self.workload.graduate.state_)
 
     def _entries(self, vectors: Bytes, **shorts: Any) -> Entries:
         entries = np.zeros(len(vectors), self._entry)

@@ -109,17 +109,13 @@ class Workload:
     def check_answers(self, contender: str, found: Columns) -> None:
         """Some fields of the answers to the first questions."""
         count = len(next(iter(found.values())))
-        _check(contender, found, {name: self.answers[name][:count] for name in found})
-
-    def check_learnt(self, contender: str, found: Columns) -> None:
-        """Some arrays of the state after the lessons."""
-        _check(contender, found, self.graduate.state_)
+        check(contender, found, {name: self.answers[name][:count] for name in found})
 
     def _room(self) -> int:
         return int(self.model.get_params().get("neurons", self.max_lessons / ROOM))
 
 
-def _check(contender: str, found: Columns, expected: Columns) -> None:
+def check(contender: str, found: Columns, expected: Columns) -> None:
     for name, values in found.items():
         if not np.array_equal(values, expected[name]):
             raise Mismatch(f"{contender} and the golden model differ in their {name}")

@@ -155,7 +155,7 @@ def test_another_answer_or_state_is_caught():
 
     workload = made_up()
     workload.graduate.state_["fields"][0] += 1
-    with pytest.raises(Mismatch, match=r"the core .* their fields"):
+    with pytest.raises(Mismatch, match=r"the core .* their entries"):
         core.measure(workload, None)
 
 

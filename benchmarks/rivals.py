@@ -1,0 +1,119 @@
+"""Run `gatelearn bench` on the headline builds, and rewrite their tables and plot in the docs.
+
+    python benchmarks/rivals.py [PRESET ...] [--tables-only]
+
+A bitstream that is not in the cache is built first, which can take an hour for an 85F. Presets
+that are not named keep their last results.
+"""
+
+import argparse
+import json
+from typing import Any, NamedTuple
+
+from page import DOCS, rewrite
+
+from gatelearn.bench import core, host, vexriscv
+from gatelearn.bench.chips import NM500
+from gatelearn.bench.compare import Results, compare
+from gatelearn.bench.plot import draw
+from gatelearn.bench.table import count, describe, markdown, si
+from gatelearn.boards.catalog import find_board
+from gatelearn.cli.console import say
+from gatelearn.cores import Wanted
+from gatelearn.host.atomic import replacing
+
+RESULTS = DOCS / "results" / "rivals.json"
+PLOT = DOCS / "figures" / "rate.png"
+
+
+class Preset(NamedTuple):
+    board: str
+    neurons: int
+    length: int
+
+
+PRESETS = {
+    "25f": Preset("ulx3s-25f", 1024, 26),
+    "85f": Preset("ulx3s-85f", 1024, 26),
+    "85f-long": Preset("ulx3s-85f", 1024, 256),
+    "85f-many": Preset("ulx3s-85f", 12_000, 26),
+    "ice": Preset("icebreaker", 256, 26),
+    "ice-many": Preset("icebreaker", 4000, 26),
+}
+# The first of these that has been measured is shown in full, and plotted.
+FEATURED = ("85f", "25f", "ice")
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("presets", nargs="*", metavar="PRESET", help=", ".join(PRESETS))
+    parser.add_argument("--tables-only", action="store_true", help="measure nothing")
+    arguments = parser.parse_args()
+    if unknown := set(arguments.presets) - set(PRESETS):
+        parser.error(f"there is no preset {min(unknown)}")
+
+    results = json.loads(RESULTS.read_text()) if RESULTS.exists() else {}
+    chosen = [] if arguments.tables_only else arguments.presets or list(PRESETS)
+    featured = next((name for name in FEATURED if name in (*results, *chosen)), None)
+    for name in chosen:
+        board, neurons, length = PRESETS[name]
+        wanted = Wanted("zisc", None, {"neurons": neurons, "length": length})
+        results[name] = compare(wanted, find_board(board), sweep=name == featured, say=say)
+        with replacing(RESULTS) as file:
+            file.write(json.dumps(results, indent=1).encode() + b"\n")
+
+    measured = [results[name] for name in PRESETS if name in results]
+    rewrite("cores", cores(measured))
+    rewrite("rivals", rivals(measured))
+    if featured:
+        rewrite("featured", describe(results[featured]))
+        if "sweep" in results[featured]:
+            draw(results[featured], PLOT)
+
+
+def cores(measured: list[Results]) -> str:
+    def row(results: Results) -> list[str]:
+        built, ours = results["bitstream"], contender(results, core.NAME)
+        return [
+            *title(results),
+            "{rows} x {lanes} x {queries}".format(**results["config"]),
+            *(count(built[name]) for name in ("luts", "ram_blocks", "clock_mhz")),
+            count(ours["cycles_per_match"]),
+            si(ours["matches_per_second"]),
+            count(ours["cycles_per_learn"]),
+            si(ours["lessons_per_second"]),
+            si(ours["latency_seconds"], "s"),
+        ]
+
+    header = ["Board", "Neurons x bytes", "Rows x lanes x queries", "LUTs", "RAM blocks", "MHz"]
+    header += ["Match cycles", "Matches/s", "Lesson cycles", "Lessons/s", "Latency"]
+    return markdown(header, map(row, measured), labels=3)
+
+
+def rivals(measured: list[Results]) -> str:
+    names = [NM500.name, vexriscv.NAME, "scikit-learn, nearest only", "FAISS, nearest only"]
+    names += [host.SIMD]
+
+    def row(results: Results) -> list[str]:
+        ours = contender(results, core.NAME)["matches_per_second"]
+        rates = (contender(results, name)["matches_per_second"] for name in names)
+        return [*title(results), *(f"{si(rate)} ({times(ours / rate)})" for rate in rates)]
+
+    return markdown(["Board", "Neurons x bytes", *names], map(row, measured), labels=2)
+
+
+def contender(results: Results, name: str) -> dict[str, Any]:
+    return next(each for each in results["contenders"] if each["name"] == name)
+
+
+def title(results: Results) -> list[str]:
+    size = f"{results['neurons']:,} x {results['config']['length']}"
+    return [results["bitstream"]["board"], size]
+
+
+def times(ratio: float) -> str:
+    return f"{float(f'{ratio:.2g}'):,g}x"
+
+
+if __name__ == "__main__":
+    main()
