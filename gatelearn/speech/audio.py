@@ -28,9 +28,14 @@ def is_audio(path: Path) -> bool:
 
 def files_under(folder: Path) -> list[Path]:
     """Every file at any depth, in a fixed order, but for hidden ones such as macOS's `._a.wav`."""
-    found = []
+    found, visited = [], set()
     for parent, folders, names in os.walk(folder, followlinks=True):
-        folders[:] = [name for name in folders if not name.startswith(".")]
+        # A second link to a folder would put the same recordings in training and in test.
+        if (real := Path(parent).resolve()) in visited:
+            folders.clear()
+            continue
+        visited.add(real)
+        folders[:] = sorted(name for name in folders if not name.startswith("."))
         found += [Path(parent, name) for name in names if not name.startswith(".")]
     return sorted(found)
 

@@ -55,6 +55,7 @@ PLAIN = {
     "balance": False,
 }
 
+# Fields are wide, as on the chips. The narrower defaults take several times the neurons.
 COGHILL = Protocol(
     title="Adapting to new speakers",
     unit=None,
@@ -62,9 +63,9 @@ COGHILL = Protocol(
     curve=(1 / 8, 1 / 4, 1 / 2),
     entrants={
         "mlp": Entrant("MLP, retrained", "mlp", adapt=retrain),
-        "zisc_paper": Entrant("ZISC, paper's rule", "zisc", {"rule": "paper"}),
-        "zisc": Entrant("ZISC, chip's rule", "zisc"),
-        "ecf": Entrant("ECF", "ecf"),
+        "zisc_paper": Entrant("ZISC, paper's rule", "zisc", {"rule": "paper", "max_field": 4000}),
+        "zisc": Entrant("ZISC, chip's rule", "zisc", {"max_field": 4000}),
+        "ecf": Entrant("ECF", "ecf", {"min_field": 10, "max_field": 300}),
         "lvq": Entrant("LVQ", "lvq", {"neurons": 256}),
         "darn_plain": Entrant("DARN, plain", "darn", PLAIN),
         "darn": Entrant("DARN", "darn"),

@@ -38,6 +38,7 @@ def resample(source, target, rate):
 
 def test_a_table_keeps_origin_and_front_end_apart_from_the_features(corpus):
     (corpus / "f01/._1.wav").write_text("macOS keeps attributes here")
+    (corpus / "m01/loop").symlink_to(corpus)
     table = table_of(corpus)
     assert table.names == (*(f"mfcc{i}" for i in range(1, 26)), "log_energy")
     assert table.front_end == {"unit": "frame", "rate": 16_000}

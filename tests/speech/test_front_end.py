@@ -104,3 +104,11 @@ def test_a_file_that_is_not_audio_is_named(tmp_path):
     (tmp_path / "a.wav").write_text("<html>not found</html>")
     with pytest.raises(ValueError, match=r"a\.wav cannot be read as audio"):
         read_audio(tmp_path / "a.wav", 16_000)
+
+
+@pytest.mark.parametrize("name", ["a.mp3", "a.ogg"])
+def test_lossy_files_keep_their_length_and_their_vowels(voice, clean, tmp_path, name):
+    soundfile.write(tmp_path / name, voice[0], 48_000)
+    assert len(read_audio(tmp_path / name, 48_000)) == len(voice[0])
+    distances = np.abs(segment_vectors(tmp_path / name, voice[1])[:, None] - clean).sum(axis=2)
+    assert distances.argmin(axis=1).tolist() == list(range(10))

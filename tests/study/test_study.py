@@ -48,7 +48,7 @@ def test_the_figures_are_those_of_the_protocol_done_by_hand(segments, tmp_path):
     rows = rows[~np.isin(rows.labels, ["ae", "uh"])]
     _, train, test_a, adapt, test_b = draw_sets(rows, 7)
     train, adapt = (np.random.default_rng(7).permutation(index) for index in (train, adapt))
-    model = ZISC(scale="shared").fit(rows.features[train], rows.labels[train])
+    model = ZISC(max_field=4000, scale="shared").fit(rows.features[train], rows.labels[train])
     expected = [model.score(rows.features[i], rows.labels[i]) for i in (train, test_a, test_b)]
     model.partial_fit(rows.features[adapt], rows.labels[adapt])
     expected += [model.score(rows.features[i], rows.labels[i]) for i in (test_b, test_a)]

@@ -92,7 +92,7 @@ def study(
 def _blanks(
     protocol: Any, names: list[str] | None, settings: list[str], cepstra: bool, on: str
 ) -> dict[str, Any]:
-    """The chosen entrants' estimators. A setting names one entrant, or a model for all."""
+    """The chosen entrants' estimators."""
     from gatelearn.study.estimators import make
 
     if unknown := set(names or []) - protocol.entrants.keys():
@@ -101,9 +101,7 @@ def _blanks(
     blanks = {n: make(e.model, e.parameters, cepstra=cepstra, on=on) for n, e in chosen.items()}
     for key, value in parse(settings).items():
         owner, _, parameter = key.partition(".")
-        if owner not in {*chosen, *(entrant.model for entrant in chosen.values())} or not parameter:
+        if owner not in chosen or not parameter:
             raise ValueError(f"--set takes MODEL.NAME=VALUE, with one of {', '.join(chosen)}")
-        for name, entrant in chosen.items():
-            if owner == name or (owner == entrant.model and parameter not in entrant.parameters):
-                apply(blanks[name], {parameter: value}, getattr(blanks[name], "on", "golden"))
+        apply(blanks[owner], {parameter: value}, getattr(blanks[owner], "on", "golden"))
     return blanks
