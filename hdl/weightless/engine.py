@@ -151,6 +151,7 @@ class Engine(wiring.Component):
         words = Signal(WORD_BITS * len(left), reset_less=True)
         m.d.comb += self.replies.payload.eq(words), self.replies.valid.eq(left[0])
         with m.If(~left[0]):
+            m.d.sync += words.eq(self.rule.answers.payload)
             for source, count in sources:
                 m.d.comb += source.ready.eq(1)
                 with m.If(source.valid):
