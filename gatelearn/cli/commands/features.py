@@ -66,7 +66,7 @@ def features(
         "front_end": asdict(front_end),
     }
     text = (
-        "{table}: {rows:,} rows of {columns} features, one a {front_end[unit]}, from "
-        "{recordings:,} recordings of {speakers:,} speakers at {front_end[rate]:,} Hz"
+        "{table}: {rows:,} rows of {columns} features, one a {front_end[unit]}, at "
+        "{front_end[rate]:,} Hz (recordings: {recordings:,}, speakers: {speakers:,})"
     )
     report(result, text.format(**result), as_json)
