@@ -27,8 +27,7 @@ from gatelearn.drivers.driver import commands
 from gatelearn.drivers.packing import pack_bytes
 from gatelearn.hdl.protocol import Op
 from gatelearn.models.scale import Scale
-from gatelearn.sim.simulation import design_key, portable_core
-from gatelearn.sim.verilator import SHRINK, compiled, verilog_of
+from gatelearn.sim.verilator import compiled, core_verilog
 
 Rows = Iterator[tuple[str, str, str]]
 SHAPE = {"neurons": 1024, "rows": 4, "lanes": 26}
@@ -98,8 +97,7 @@ def verilator() -> Rows:
     model, X = full(1024, 26, 1000)
     model.set_params(on="verilator").predict(X[:1])
     config = model.core_config(26)
-    sources = verilog_of(design_key(config), lambda: portable_core(config), SHRINK)
-    feed = compiled(sources, Path(__file__).with_name("bare_loop.cpp")).feed
+    feed = compiled(core_verilog(config), Path(__file__).with_name("bare_loop.cpp")).feed
     feed.argtypes, feed.restype = [ctypes.c_void_p, ctypes.c_uint64], ctypes.c_uint64
 
     entries = model.image(config).entries

@@ -40,6 +40,8 @@ STANDALONE = ["-static-libstdc++", "-static-libgcc", "-Wl,--exclude-libs,ALL,-Bs
 # A cycle is one long run of code with no loop, so its size sets its speed: merge what repeats,
 # and put a register's logic behind its enable. It costs the hierarchy, which waveforms need.
 SHRINK = "flatten; opt_expr; opt_dff; opt_merge; opt_clean -purge"
+# A link never resets its core, and the logic for it would be a tenth of each cycle.
+NO_RESET = "delete -input top/rst; cd top; connect -nomap -set rst 1'0; cd"
 RUNTIME = ("verilated", "verilated_threads", "verilated_vcd_c")
 
 
@@ -83,6 +85,11 @@ def verilog_of(key: object, design: Callable[[], Elaboratable], passes: str = ""
     return [cached("verilog", [key, passes, _design_sources()], make) / "top.v"]
 
 
+def core_verilog(config: CoreConfig, traced: bool = False) -> list[Path]:
+    passes = "" if traced else f"{NO_RESET}; {SHRINK}"
+    return verilog_of(design_key(config), lambda: portable_core(config), passes)
+
+
 def compiled(sources: Sequence[Path], shim: Path, *flags: str) -> ctypes.CDLL:
     """Module `top` of the Verilog `sources` as the C++ class Vtop, linked with `shim`."""
 
@@ -120,8 +127,7 @@ class VerilatorLink:
         self.config = config
         if waveform:
             waveform.touch()  # Verilator would fail to open it in silence
-        passes = "" if waveform else SHRINK
-        sources = sources or verilog_of(design_key(config), lambda: portable_core(config), passes)
+        sources = sources or core_verilog(config, traced=bool(waveform))
         self._library = library = compiled(sources, SHIM, *(["--trace"] if waveform else []))
         handle, size, words = ctypes.c_void_p, ctypes.c_uint64, ndpointer(np.uint32, flags="C")
         library.open_core.argtypes = [*[ctypes.c_double] * 2, ctypes.c_uint32, ctypes.c_char_p]
