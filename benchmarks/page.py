@@ -13,7 +13,7 @@ def rewrite(part: str, text: str) -> None:
     """Put `text` between the page's comments `<!-- part -->` and `<!-- end -->`, and show it."""
     print(text, end="\n\n")
     between = re.compile(rf"(?<=<!-- {part} -->\n).*?(?=<!-- end -->)", re.DOTALL)
-    page, found = between.subn(lambda _: f"\n{text}\n\n", PAGE.read_text())
+    page, found = between.subn(lambda _: f"\n{text}\n\n", PAGE.read_text(), count=1)
     if not found:
         raise ValueError(f"{PAGE} has no place for {part}")
     with replacing(PAGE) as file:
