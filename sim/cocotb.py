@@ -10,11 +10,11 @@ from typing import Any, Literal
 
 import numpy as np
 
-from gatelearn.extras import needing
 from gatelearn.hdl.config import CoreConfig
 from gatelearn.hdl.protocol import LinkError, Words
 from gatelearn.host import simulators, yowasp
 from gatelearn.host.cache import cached
+from gatelearn.host.extras import needing
 
 from .simulation import hung, portable_core
 

@@ -12,7 +12,7 @@ MAY_IMPORT = {
     "golden": {"golden"},
     "hdl": {"hdl"},
     "gatelearn/host": {"host"},
-    "sim": {"sim", "hdl", "host", "extras"},
+    "sim": {"sim", "hdl", "host"},
     "boards": {"boards", "hdl", "host"},
 }
 

@@ -13,9 +13,9 @@ from sklearn.metrics import pairwise_distances
 from sklearn.neighbors import NearestNeighbors
 from threadpoolctl import threadpool_limits
 
-from gatelearn.extras import needing
 from gatelearn.golden.answers import Bytes
 from gatelearn.golden.rbf import Array
+from gatelearn.host.extras import needing
 
 from .figures import Figures, best_time
 from .program import Entries, Program, Request, can_match

@@ -5,8 +5,8 @@ from typing import Any
 
 import numpy as np
 
-from gatelearn.extras import needing
 from gatelearn.host.atomic import replacing
+from gatelearn.host.extras import needing
 
 from . import core
 from .chips import CM1K, NM500

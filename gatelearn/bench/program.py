@@ -12,12 +12,12 @@ from typing import Any, cast
 import numpy as np
 from numpy.typing import NDArray
 
-from gatelearn.extras import needing
 from gatelearn.golden.answers import Bytes
 from gatelearn.golden.rbf import NOTHING, Array, Matches
 from gatelearn.golden.zisc import Zisc
 from gatelearn.host import process
 from gatelearn.host.cache import cached
+from gatelearn.host.extras import needing
 from gatelearn.models.chip import ChipClassifier
 from gatelearn.models.rbf import ArrayClassifier
 

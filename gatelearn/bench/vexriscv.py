@@ -8,8 +8,8 @@ from pathlib import Path
 import numpy as np
 from numpy.ctypeslib import ndpointer
 
-from gatelearn.extras import needing
 from gatelearn.host.cache import cached
+from gatelearn.host.extras import needing
 from gatelearn.sim.verilator import compiled
 
 from .figures import Figures

@@ -8,8 +8,8 @@ from typing import Any
 
 import numpy as np
 
-from ..extras import needing
 from ..host.atomic import replacing
+from ..host.extras import needing
 from .audio import FULL_SCALE, files_under, rate_of, read_audio
 from .labels import read_text
 

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from ..extras import needing
+from ..host.extras import needing
 
 Samples = NDArray[np.float32]
 

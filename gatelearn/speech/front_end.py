@@ -7,7 +7,7 @@ from typing import Any, Literal, NamedTuple, Self, get_args
 import numpy as np
 from numpy.typing import NDArray
 
-from ..extras import needing
+from ..host.extras import needing
 from .audio import Samples
 from .labels import Span
 

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import charset_normalizer
 
-from ..extras import needing
+from ..host.extras import needing
 
 # In order of preference: TIMIT keeps a .txt transcript beside each .phn.
 SUFFIXES = (".phn", ".textgrid", ".lab", ".txt")

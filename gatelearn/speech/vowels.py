@@ -5,8 +5,8 @@ from pathlib import Path
 import numpy as np
 from scipy.signal import lfilter
 
-from ..extras import needing
 from ..host.atomic import replacing
+from ..host.extras import needing
 from .front_end import Floats
 
 # The first three formants in Hz: Peterson and Barney's averages for men (JASA 24, 1952).

@@ -6,9 +6,9 @@ from importlib.resources import files
 from pathlib import Path
 from typing import Any
 
-from ..extras import needing
 from ..files.tables import write_csv
 from ..host.atomic import replacing
+from ..host.extras import needing
 from .scores import MEASURES
 
 with needing("speech"):

@@ -16,8 +16,8 @@ import numpy as np
 from sklearn.base import clone
 from sklearn.model_selection import GroupKFold
 
-from ..extras import needing
 from ..host.atomic import replacing
+from ..host.extras import needing
 from ..speech.corpus import Rows
 from . import estimators
 from .draws import Indices

@@ -7,8 +7,8 @@ from sklearn.base import clone
 
 from ..boards import sizing
 from ..boards.catalog import find_board
-from ..extras import needing
 from ..hdl.rbf.geometry import MAX_NEURONS
+from ..host.extras import needing
 from ..models.chip import ChipClassifier
 from ..models.rbf import ArrayClassifier
 from ..models.scale import Scale

@@ -7,7 +7,7 @@ from typing import Any
 import joblib
 from threadpoolctl import threadpool_limits
 
-from ..extras import needing
+from ..host.extras import needing
 
 Map = Callable[[Callable[..., Any], Iterable[tuple[Any, ...]]], Iterator[Any]]
 
