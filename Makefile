@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 FOLDERS := boards golden hdl sim
-INSTALL := $(BIN)/uv pip install --quiet --python $(BIN)/python --constraint constraints.txt
+INSTALL := $(BIN)/uv pip install --quiet --compile-bytecode --python $(BIN)/python -c constraints.txt
 PYTEST := $(BIN)/pytest -n auto --dist worksteal
 
 .PHONY: demo test lint tools faults netlists long budgets boards rivals constraints clean

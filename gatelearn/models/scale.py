@@ -46,11 +46,16 @@ class Scale:
         far = np.zeros(X.shape[1], int)
         step = max(1, BLOCK_VALUES // X.shape[1])
         for start in range(0, len(X), step):
+            level = np.multiply(X[start : start + step], 0.5, dtype=float)
             with np.errstate(over="ignore"):
-                level = (X[start : start + step].astype(float) / 2 - self.low / 2) / half_span * 255
-            clipped = level.clip(0, ceiling)
-            far += (np.abs(level - clipped) > FAR * 255).sum(axis=0)
-            vectors[start : start + step] = np.rint(clipped)
+                level -= self.low / 2
+                level /= half_span
+                level *= 255
+            if level.min() < 0 or level.max() > 255 or not varies.all():
+                clipped = level.clip(0, ceiling)
+                far += (np.abs(level - clipped) > FAR * 255).sum(axis=0)
+                level = clipped
+            vectors[start : start + step] = np.rint(level, out=level)
         if far.any():
             self._warn(X, far)
         return vectors
