@@ -1,4 +1,9 @@
-"""How much of a 3 Mbaud line carries commands, in simulated time, behind 16 ms of USB latency."""
+"""How much of a 3 Mbaud line carries commands, in simulated time, behind 16 ms of USB latency.
+
+python benchmarks/serial_link.py [LENGTH ...]
+"""
+
+import sys
 
 import numpy as np
 
@@ -14,7 +19,7 @@ from gatelearn.sim.cable import Cable
 
 def main() -> None:
     print("| Bytes | Lessons/s | Share of the line | Matches/s | Share of the line |")
-    for length in (4, 26, 64, 256):
+    for length in map(int, sys.argv[1:] or [26]):
         config = ZiscConfig(length=length, neurons=64, rows=4, lanes=min(length, 16))
         cable = Cable(SimulatedBoard.of(config), latency=0.016)
         driver = Driver(SerialLink(cable), config)
