@@ -24,6 +24,9 @@ SMALL = {
     "ntuple-padded": NTupleConfig(
         length=5, classes=3, cells=5, cell_inputs=2, counter_bits=3, levels=3, rows=2, lanes=3
     ),
+    "ntuple-wide": NTupleConfig(
+        length=1, classes=6, cells=2, cell_inputs=2, counter_bits=3, levels=4, rows=6, lanes=2
+    ),
     "ntuple-smallest": NTupleConfig(
         length=1, classes=1, cells=1, cell_inputs=2, counter_bits=2, encoding="binary"
     ),

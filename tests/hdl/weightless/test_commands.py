@@ -61,16 +61,16 @@ def test_commands_of_every_kind_back_to_back(name, stalls):
     twins.check_state()
 
 
-@each_large
-def test_runners_up_repeat_the_answer(name):
-    twins = on_verilator(name)
-    twins.learn(60)
-    vectors, _ = twins.samples(20)
-    found = twins.driver.recognize(vectors, ranks=3)
-    for rank in range(3):
+@pytest.mark.parametrize("name", ["darn-one-cell", "ntuple-wide"])
+def test_runners_up_repeat_the_answer_and_wait_for_a_slow_host(name):
+    twins = Twins(SMALL[name])
+    twins.scramble()
+    vectors, _ = twins.samples(2)
+    with closing(AmaranthLink(SMALL[name], stalls=0.95)) as link:
+        found = twins.attach(link).driver.recognize(vectors, ranks=12)
+    for rank in range(12):
         answers = {field: values[:, rank] for field, values in found.items()}
         twins.compare(answers, twins.golden.recognize(vectors))
-    twins.check_answers(5)
 
 
 @each_large
