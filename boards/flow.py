@@ -96,7 +96,7 @@ def close_timing(
                 tried.append(result := design.place(pll.mhz, next_seed, placer))
                 if result.fmax_mhz >= result.clock_mhz:
                     return result
-                say(f"that reached only {result.fmax_mhz:.4g} MHz")
+                say(f"that reached only {result.fmax_mhz:.5g} MHz")
                 if result.fmax_mhz < NEAR_MISS * result.clock_mhz:
                     break
             target = MARGIN * max(t.fmax_mhz for t in tried if t.clock_mhz == pll.mhz)
