@@ -36,7 +36,7 @@ LARGE = {
         length=26, classes=10, cell_inputs=4, counter_bits=4, rows=10, lanes=4, **PLAIN
     ),
     "darn-8": DarnConfig(length=11, classes=5, cell_inputs=8, counter_bits=5, levels=7, rows=2),
-    "ntuple": NTupleConfig(length=26, classes=10, rows=10, lanes=5),
+    "ntuple": NTupleConfig(length=26, classes=10, rows=10, lanes=10),
 }
 
 
