@@ -11,9 +11,9 @@ from amaranth.lib import data
 from amaranth.utils import ceil_log2
 
 from ..config import CoreConfig, check_range
+from ..layouts import Several
 from ..pipeline import ceil_div
 from ..protocol import WORD_BYTES, Op, Status, words_for
-from .parts import Several
 
 Encoding = Literal["binary", "thermometer"]
 Wiring = Literal["ordered", "shuffled"]

@@ -7,6 +7,7 @@ from amaranth import Cat, Module, Mux, Shape, Signal, Value, signed, unsigned
 from amaranth.lib import data, wiring
 
 from ..config import Area
+from ..layouts import Several
 from ..pipeline import ceil_div, delayed, next_in_ring
 from ..protocol import Image, Status
 from .area import estimate
@@ -14,7 +15,7 @@ from .config import VERDICT_CYCLES, WeightlessConfig, Window
 from .engine import Engine, queued, rule_ports
 from .first_layer import beats_signature
 from .host_port import baked, decode
-from .parts import Several, Trit, any_of
+from .parts import Trit, any_of
 from .ranking import Ranking, ranking_cycles
 from .upper_layer import LAYER_CYCLES, UpperLayer, read_as
 

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Sequence
 from typing import Any
 
-from amaranth import Cat, Const, Format, Mux, Value, unsigned
+from amaranth import Cat, Const, Mux, Value, unsigned
 from amaranth.lib import data
 from amaranth.lib.memory import Memory
 
@@ -14,16 +14,6 @@ from ..memory import ram
 LUT_RAM_DEPTH = 64
 # A cell's output. With neither flag it is undefined.
 Trit = data.StructLayout({"one": 1, "zero": 1})
-
-
-class Several(data.ArrayLayout):
-    """An array whose elements get no wires of their own.
-
-    Amaranth would name one `x[4]`, which Yosys 0.71's ABC9 pass can take for bit 4 of `x`.
-    """
-
-    def format(self, value: Any, format_spec: str) -> Format:
-        return Format("{}", Value.cast(value))
 
 
 def any_of(values: Iterable[Any]) -> Value:

@@ -7,10 +7,11 @@ from amaranth.lib import data, wiring
 from amaranth.lib.wiring import In, Out
 from amaranth.utils import ceil_log2
 
+from ..layouts import Several
 from ..pipeline import delayed
 from .config import WeightlessConfig
 from .first_layer import beats_signature
-from .parts import Several, exceeds
+from .parts import exceeds
 
 
 def ranking_cycles(config: WeightlessConfig) -> int:

@@ -7,11 +7,12 @@ from amaranth.lib import data, wiring
 from amaranth.lib.wiring import In, Out
 from amaranth.utils import exact_log2
 
+from ..layouts import Several
 from ..pipeline import delayed, next_in_ring
 from ..protocol import Image
 from .first_layer import beats_signature
 from .host_port import baked, decode, packed, request_signature
-from .parts import Several, Trit, addressable, changes, stepped, table
+from .parts import Trit, addressable, changes, stepped, table
 
 if TYPE_CHECKING:
     from .darn import DarnConfig
