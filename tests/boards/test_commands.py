@@ -3,7 +3,6 @@
 import json
 import os
 import shutil
-import signal
 import subprocess
 import sys
 
@@ -170,7 +169,7 @@ def test_emulate_serves_a_board_that_wakes_up_knowing_its_model(saved, cable):
             answers = Driver.identify(link, ZiscConfig).recognize(X[:50].astype(np.uint8))
             link.close()
         finally:
-            server.send_signal(signal.SIGINT)
+            server.terminate()
     assert server.returncode == 0
     expected = load(saved).recognize(X[:50])
     np.testing.assert_array_equal(answers["neuron"][:, 0], expected.neuron)

@@ -38,6 +38,9 @@ def emulate(
         with progress("compiling the board"):
             port = stack.enter_context(board)
         with suppress(KeyboardInterrupt):
+            # A shell starts a background job with SIGINT ignored.
+            for stop in signal.SIGINT, signal.SIGTERM:
+                signal.signal(stop, signal.default_int_handler)
             report({"port": port, "on": f"serial:{port}"}, port, as_json)
             sys.stdout.flush()
             say(f"{config.model} on {config.length} bytes: use --on serial:{port}; Ctrl-C stops it")
