@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack, contextmanager
+from threading import Lock
 from typing import Any
 
 import joblib
@@ -10,6 +11,8 @@ from threadpoolctl import threadpool_limits
 from ..host.extras import needing
 
 Map = Callable[[Callable[..., Any], Iterable[tuple[Any, ...]]], Iterator[Any]]
+# A Dask worker may have several threads, but warnings and thread limits belong to its process.
+_process = Lock()
 
 
 @contextmanager
@@ -32,5 +35,5 @@ def workers(jobs: int | None = None, cluster: str | None = None) -> Iterator[Map
 
 def _alone(task: Callable[..., Any], call: tuple[Any, ...]) -> Any:
     # Sums of floats depend on how they are shared among threads, and results must not.
-    with threadpool_limits(1):
+    with _process, threadpool_limits(1):
         return task(*call)

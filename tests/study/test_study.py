@@ -70,7 +70,9 @@ def test_processes_and_a_cluster_give_the_same_figures(segments, tmp_path):
     options = segments, tmp_path, "--models", "zisc,mlp", "--set", "mlp.passes=5"
     alone = study(*options, draws=2)
     assert study(*options, "--jobs", 2, draws=2) == alone
-    with LocalCluster(n_workers=1, host="127.0.0.1", dashboard_address=None) as cluster:
+    with LocalCluster(
+        n_workers=1, threads_per_worker=2, host="127.0.0.1", dashboard_address=None
+    ) as cluster:
         address = cluster.scheduler_address
         assert study(*options, "--cluster", address, "--jobs", 2, draws=2) == alone
         assert cluster.scheduler.n_tasks >= 4
