@@ -15,8 +15,8 @@ SYNTHESIS = {
     # Yosys's model of the ECP5's block RAM has no behaviour, so LUT RAM stands in for it.
     "ecp5": "setattr -unset ram_style t:$mem* m:*; synth_ecp5 -nobram -top top",
 }
-# Yosys takes many minutes to unroll this loop, and no core turns its SPRAM off.
-POWER_OFF = re.compile(r"always @\(negedge POWEROFF\) begin.*?\bend\b", re.DOTALL)
+# Powering off makes Yosys unroll the SPRAM's model into registers, and no core turns it off.
+POWER_OFF = re.compile(r"always @\(negedge POWEROFF\) begin.*?\bend\b|, posedge off", re.DOTALL)
 
 
 def netlist(design, family):
