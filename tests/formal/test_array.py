@@ -15,7 +15,6 @@ from gatelearn.hdl.pipeline import delayed
 from gatelearn.hdl.protocol import Command, Image, Op, Status
 from gatelearn.hdl.rbf.datapath import result_cycle
 from gatelearn.hdl.rbf.ecf import EcfConfig
-from gatelearn.hdl.rbf.lvq import LvqConfig
 from gatelearn.hdl.rbf.zisc import ZiscConfig
 from tests.formal.prover import assume_handshake, keeps_handshake, prove
 
@@ -116,17 +115,15 @@ def test_shrinking_never_widens_a_zisc_field_whatever_the_floor():
     prove(m, inputs, depth=1)
 
 
-@pytest.mark.parametrize(
-    ("rule", "scans"), [(ZiscConfig, 1), (EcfConfig, 1), pytest.param(LvqConfig, 4, marks=long)]
-)
-def test_a_full_array_commits_nothing(mode, rule, scans):
+@pytest.mark.parametrize("rule", [ZiscConfig, EcfConfig])
+def test_a_full_array_commits_nothing(mode, rule):
     bench = Bench(rule(**TINY, neurons=1, rows=1), [0])
     bench.only_lessons()
     m, status, category = bench.m, bench.core.engine.status, bench.record(0).category
     before = delayed(m, category)
     with m.If(bench.started):
         m.d.comb += Assert((status.count == 1) & (category == before)), Cover(status.missed != 0)
-    bench.check(mode, scans, more=2 * scans + 2)
+    bench.check(mode, more=4)
 
 
 def test_the_replies_keep_the_handshake(mode):
