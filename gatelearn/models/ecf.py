@@ -95,7 +95,7 @@ class ECF(ArrayClassifier):
             )
 
     def _usual_field(self, vectors: Bytes, categories: Integers) -> int:
-        crowded = self.neurons is not None and self.neurons < len(vectors)
+        crowded = self._is_crowded(vectors)
         return int(spacing(vectors, categories, self.norm).rival * (WIDE if crowded else NARROW))
 
     def _array(self, **common: Any) -> Ecf:

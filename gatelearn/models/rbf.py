@@ -74,6 +74,10 @@ class ArrayClassifier(ChipClassifier):
         """What `max_field=None` is to mean, from the first data."""
         return MAX_FIELD
 
+    def _is_crowded(self, vectors: Bytes) -> bool:
+        """Whether there are fewer neurons than samples, so that fields should be wider."""
+        return self.neurons is not None and self.neurons < len(vectors)
+
     def _rule_settings(self) -> dict[str, int]:
         """The registers that the rule adds to the array's."""
         return {}

@@ -85,7 +85,7 @@ class ZISC(ArrayClassifier):
         self._check_choice("knn", False, True)
 
     def _usual_field(self, vectors: Bytes, categories: Integers) -> int:
-        crowded = self.neurons is not None and self.neurons < len(vectors)
+        crowded = self._is_crowded(vectors)
         return int(spacing(vectors, categories, self.norm).rival * (CROWDED if crowded else ROOMY))
 
     def _array(self, **common: Any) -> Zisc:
