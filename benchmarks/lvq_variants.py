@@ -25,7 +25,7 @@ DRAWS = range(100, 104)
 def window(sixteenths, always_pull=False):
     def moves(self, own, rival):
         close = 16 * rival < sixteenths * own
-        return close or always_pull, close
+        return close | always_pull, close
 
     return {"moves": moves}
 

@@ -56,26 +56,30 @@ class Darn(Network):
         super().admit(classes)
 
     def learn(self, vectors: Bytes, categories: Integers) -> None:
-        for address, taught in self._lessons(vectors, categories):
-            pyramid = np.arange(self.classes)[:, None]
-            desired = pyramid == taught
-            step = np.where(desired, self._upward_step(taught), -1)
+        """No layer depends on those above it, so each takes a batch of lessons before the next."""
+        in_use = np.maximum.accumulate(np.maximum(categories, self.classes))
+        self.admit(int(in_use.max(initial=0)))
+        pyramid = np.arange(self.classes)[:, None]
+        for batch, first in self._batches(vectors, 8 * self.classes * self.layers[0].stop):
+            taught, classes = categories[batch] - 1, in_use[batch]
+            upward = np.array(list(map(self._upward_step, taught.tolist(), classes.tolist())))
+            # From here on, the axes are lesson, pyramid and cell.
+            address, desired = first[:, None], pyramid == taught[:, None, None]
+            downward = np.where(pyramid < classes[:, None, None], -1, 0)
+            steps = np.where(desired, upward[:, None, None], downward)
             for layer in self.layers:
-                location = pyramid, np.arange(layer.start, layer.stop), address
-                counter = np.clip(self.counters[location] + step, -self.limit, self.limit)
-                self.counters[location] = counter
-                address = addresses(np.where(counter == 0, desired, counter > 0), self.cell_inputs)
+                places = self._places(address, layer.start) + pyramid * self._by_place.shape[1]
+                counter = self._step_in_turn(places, steps)
+                address = addresses((counter > 0) | (counter == 0) & desired, self.cell_inputs)
 
     def recognize(self, vectors: Bytes) -> Recalled:
-        first, *upper = self.layers
         outputs = np.zeros((len(vectors), self.classes), np.int8)
         votes = np.zeros(outputs.shape, np.int64)
         for batch, address in self._batches(vectors, self.counters.size // self.cell_inputs):
-            pyramid = np.arange(self.classes)[:, None]
-            counter = self.counters[pyramid, np.arange(first.stop), address[:, None]]
+            counter = self._by_place[:, self._places(address)].swapaxes(0, 1)
             signals = np.sign(counter).astype(np.int8)
             votes[batch] = (signals > 0).sum(axis=-1)
-            for layer in upper:
+            for layer in self.layers[1:]:
                 signals = recall_layer(self.counters[:, layer], signals, self.cell_inputs)
             outputs[batch] = signals[..., 0]
 
@@ -85,10 +89,19 @@ class Darn(Network):
         # The statuses are numbered for no pyramid, one, and more.
         return Recalled(np.minimum(ones, 2), category, outputs)
 
-    def _upward_step(self, taught: int) -> int:
+    def _upward_step(self, taught: int, in_use: int) -> int:
         if not self.balance:
             return 1
         step = max(1, int(self.owed[taught]))
-        self.owed = np.minimum(self.owed + 1, self.limit)
+        self.owed[:in_use] += self.owed[:in_use] < self.limit
         self.owed[taught] = 0
         return step
+
+    def _step_in_turn(self, places: Integers, steps: Integers) -> Counters:
+        """Step each lesson's counters, and return them as that lesson left them."""
+        counters, after = self._by_place.ravel(), np.empty(places.shape, np.int16)
+        floor, ceiling = np.int32(-self.limit), np.int32(self.limit)
+        for place, step, counter in zip(places, steps.astype(np.int32), after, strict=True):
+            np.minimum(np.maximum(counters[place] + step, floor), ceiling, out=counter)
+            counters[place] = counter
+        return after

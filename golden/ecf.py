@@ -15,6 +15,9 @@ class Ecf(Array):
     def fires(self, distances: Distances) -> Flags:
         return distances <= self.neurons.fields
 
+    def settled(self, vectors: Bytes, categories: Integers) -> Flags:
+        return self.identifies(vectors, categories)
+
     def lesson(self, vector: Bytes, category: int) -> bool:
         neurons, active = self.neurons, self.active
         distances = self.distances(vector)

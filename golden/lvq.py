@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from functools import cache
 from itertools import accumulate
+from typing import Any
 
 import numpy as np
 
@@ -43,6 +44,17 @@ class Lvq(Array):
         self.shift = self.shift if shift is None else shift
         return super().learn(vectors, categories)
 
+    def settled(self, vectors: Bytes, categories: Integers) -> Flags:
+        distances, active = self.distances(vectors), self.active
+        members = self.neurons.categories == categories.astype(np.uint16)[:, None]
+        own, rival = (
+            (distances | ~(among & active) * np.uint16(NOTHING))
+            .min(axis=1, initial=NOTHING)
+            .astype(int)
+            for among in (members, ~members)
+        )
+        return (own < rival) & ~np.logical_or(*self.moves(own, rival))
+
     def lesson(self, vector: Bytes, category: int) -> bool:
         distances, active = self.distances(vector), self.active
         members = (self.neurons.categories == category) & active
@@ -67,8 +79,8 @@ class Lvq(Array):
                 self._move(rival, vector, -1)
         return False
 
-    def moves(self, own: int, rival: int) -> tuple[bool, bool]:
-        """Whether to pull and whether to push, given the two distances."""
+    def moves(self, own: Any, rival: Any) -> tuple[Any, Any]:
+        """Whether to pull and whether to push, given the two distances, or arrays of them."""
         close = rival < own + own // 4 + own // 8
         return close, close
 
@@ -79,12 +91,13 @@ class Lvq(Array):
 
     def _nearest(self, distances: Distances, among: Flags) -> tuple[int, int]:
         """The index and distance of the nearest: lowest category first, then lowest index."""
-        if not among.any():
+        (candidates,) = among.nonzero()
+        if not len(candidates):
             return NOTHING, NOTHING
-        distances = np.where(among, distances, NOTHING)
-        (tied,) = np.nonzero(distances == distances.min())
-        index = tied[self.neurons.categories[tied].argmin()]
-        return int(index), int(distances[index])
+        distances = distances[candidates]
+        least = distances[distances.argmin()]
+        tied = candidates[distances == least]
+        return int(tied[self.neurons.categories[tied].argmin()]), int(least)
 
     def _take_over(self, vector: Bytes, category: int, distances: Distances, keep: int) -> bool:
         """Reuse the nearest neuron of the lowest category that has more than `keep`, if any has."""

@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .answers import IDENTIFIED, UNCERTAIN, UNKNOWN, Bytes, Integers
+from .skipping import unsettled
 
 Flags = NDArray[np.bool_]
 Distances = NDArray[np.uint16]
@@ -96,7 +97,21 @@ class Array(ABC):
 
     def learn(self, vectors: Bytes, categories: Integers) -> int:
         """One pass, in order. Returns how many lessons found no free neuron."""
-        return sum(map(self.lesson, vectors, categories.tolist()))
+        listed = categories.tolist()
+        lessons = unsettled(
+            len(vectors), lambda run: self.settled(vectors[run], categories[run]), self._block
+        )
+        return sum(self.lesson(vectors[index], listed[index]) for index in lessons)
+
+    def settled(self, vectors: Bytes, categories: Integers) -> Flags:
+        """Lessons that are sure to change nothing and miss nothing, which `learn` may skip."""
+        return np.zeros(len(vectors), np.bool_)
+
+    def identifies(self, vectors: Bytes, categories: Integers) -> Flags:
+        """Whether a neuron fires for each vector, and none of another category."""
+        firing = self.fires(self.distances(vectors)) & self.active
+        wrong = firing & (self.neurons.categories != categories.astype(np.uint16)[:, None])
+        return firing.any(axis=1) & ~wrong.any(axis=1)
 
     @property
     def full(self) -> bool:
@@ -137,11 +152,16 @@ class Array(ABC):
         matches.T[:] = UNKNOWN, 0, NOTHING, NOTHING, False
         active = self.active
         ranks = min(ranks, int(active.sum()))
-        step = max(1, BLOCK_BYTES // (1 + len(active) * (2 * vectors.shape[1] + RANK_BYTES)))
+        step = self._block()
         for start in range(0, len(vectors) if ranks else 0, step):
             block = slice(start, start + step)
             self._rank(self.distances(vectors[block]), active, matches[:, block, :ranks])
         return Matches(*matches)
+
+    def _block(self) -> int:
+        """How many vectors to compare at once."""
+        count, length = self.neurons.prototypes.shape
+        return max(1, BLOCK_BYTES // (1 + count * (2 * length + RANK_BYTES)))
 
     def _rank(self, distances: Distances, active: Flags, matches: Integers) -> None:
         categories = self.neurons.categories

@@ -1,5 +1,6 @@
 """What DARN and NTuple share: from bytes to bits, and from bits to the first layer's addresses."""
 
+import math
 from collections.abc import Iterator
 from hashlib import shake_128
 
@@ -36,12 +37,11 @@ def wire(bits: int, wires: int, seed: int | None) -> Integers:
 
 def addresses(inputs: NDArray[np.bool_], cell_inputs: int) -> Bytes:
     """Hand the last axis out to cells. A cell's input i is bit i of its address."""
-    *others, count = inputs.shape
-    cells = -(-count // cell_inputs)
-    padded = np.zeros((*others, cells * cell_inputs), np.bool_)
-    padded[..., :count] = inputs
-    by_cell = padded.reshape(*others, cells, cell_inputs)
-    return np.packbits(by_cell, axis=-1, bitorder="little")[..., 0]
+    address = inputs[..., ::cell_inputs].astype(np.uint8)
+    for bit in range(1, cell_inputs):
+        given = inputs[..., bit::cell_inputs]  # the last cell may lack this input
+        address[..., : given.shape[-1]] += given * np.uint8(1 << bit)
+    return address
 
 
 class Network:
@@ -80,9 +80,11 @@ class Network:
             batch = slice(start, start + size)
             yield batch, self._addresses(vectors[batch])
 
-    def _lessons(self, vectors: Bytes, categories: Integers) -> Iterator[tuple[Bytes, int]]:
-        """Each lesson's addresses and the index of its class, which is by then in use."""
-        for batch, addressed in self._batches(vectors, 0):
-            for address, category in zip(addressed, categories[batch].tolist(), strict=True):
-                self.admit(category)
-                yield address, category - 1
+    def _places(self, address: Bytes, first_cell: int = 0) -> Integers:
+        """Where each cell's address points, among all the counters of a class."""
+        return (first_cell + np.arange(address.shape[-1]) << self.cell_inputs) + address
+
+    @property
+    def _by_place(self) -> Counters:
+        """A view of the counters, with one row a class."""
+        return self.counters.reshape(self.classes, math.prod(self.counters.shape[1:]), copy=False)

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from .answers import Bytes
+from .answers import Bytes, Integers
 from .rbf import Array, Distances, Flags
 
 COUNTER_EXAMPLE = 0
@@ -17,6 +17,9 @@ class Zisc(Array):
 
     def fires(self, distances: Distances) -> Flags:
         return (distances < self.neurons.fields) | self.knn
+
+    def settled(self, vectors: Bytes, categories: Integers) -> Flags:
+        return self.identifies(vectors, categories)
 
     def lesson(self, vector: Bytes, category: int) -> bool:
         neurons, active = self.neurons, self.active

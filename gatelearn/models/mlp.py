@@ -8,6 +8,7 @@ import numpy as np
 from scipy.special import expit
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.neural_network import MLPClassifier
+from sklearn.utils import gen_batches
 from sklearn.utils.metaestimators import available_if
 
 from gatelearn.golden.answers import Integers
@@ -17,6 +18,7 @@ from .base import Classifier, Features, State
 BATCH = 200
 # Small tables take smaller batches, or their passes would hold too few steps to learn anything.
 LEAST_STEPS_A_PASS = 8
+VALUES_AT_ONCE = 1 << 17
 
 
 def _never(_: object) -> bool:
@@ -96,8 +98,11 @@ class MLP(Classifier):
 
     def _guess(self, X: Features) -> Integers:
         hidden, output = self.state_["hidden"], self.state_["output"]
-        activity = expit(self._normalised(X) @ hidden[:-1] + hidden[-1])
-        return 1 + (activity @ output[:-1] + output[-1]).argmax(axis=1)
+        guesses = np.empty(len(X), np.int64)
+        for batch in gen_batches(len(X), 1 + VALUES_AT_ONCE // max(*hidden.shape, *output.shape)):
+            activity = expit(self._normalised(X[batch]) @ hidden[:-1] + hidden[-1])
+            guesses[batch] = 1 + (activity @ output[:-1] + output[-1]).argmax(axis=1)
+        return guesses
 
 
 def check_shapes(state: State, kind: str, shapes: Mapping[str, tuple[int, ...]]) -> None:
