@@ -1,15 +1,13 @@
 """Build the default ZISC core for every board, and rewrite the table in docs/boards.md."""
 
-import re
-from pathlib import Path
+from page import rewrite
 
 from gatelearn import bitstreams
+from gatelearn.bench.table import markdown
 from gatelearn.boards.catalog import BOARDS
 from gatelearn.cli.console import say
 from gatelearn.cores import Wanted
-from gatelearn.host.atomic import replacing
 
-PAGE = Path(__file__).parents[1] / "docs" / "boards.md"
 COLUMNS = {
     "Board": "`{board}`",
     "Neurons": "{config[neurons]:,}",
@@ -25,17 +23,13 @@ COLUMNS = {
 
 
 def main() -> None:
-    rows = [list(COLUMNS), ["---"] + ["--:"] * (len(COLUMNS) - 1)]
+    rows = []
     for board in BOARDS.values():
         say(board.name)
         wanted = Wanted("zisc")
         facts = bitstreams.on_uart(board, wanted, say=say) | {"capacity": wanted.capacity(board)}
         rows.append([cell.format(**facts) for cell in COLUMNS.values()])
-    table = "".join(f"| {' | '.join(row)} |\n" for row in rows)
-    page = re.sub(r"(?<=<!-- make boards -->\n)(\|.*\n)*", table, PAGE.read_text())
-    with replacing(PAGE) as file:
-        file.write(page.encode())
-    print(table)
+    rewrite("boards", markdown(list(COLUMNS), rows, labels=1), "boards.md")
 
 
 if __name__ == "__main__":

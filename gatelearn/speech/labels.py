@@ -6,14 +6,12 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
 
-import charset_normalizer
-
+from ..files.encoding import encoding_of
 from ..host.extras import needing
 
 # In order of preference: TIMIT keeps a .txt transcript beside each .phn.
 SUFFIXES = (".phn", ".textgrid", ".lab", ".txt")
 SILENCES = frozenset({"sil", "silence", "sp", "pau", "epi", "h#", "_", "<sil>"})
-ENCODINGS = ["utf_8", "utf_16", "utf_32", "cp1252"]
 HTK_UNITS_A_SECOND = 10_000_000
 SHORTEST_PLAUSIBLE_SECONDS = 0.001
 # HTS writes a phone in its context, as in `x^sil-hh+iy=t@...`, and HTK a triphone as `sil-hh+iy`.
@@ -29,8 +27,10 @@ class Span(NamedTuple):
 
 
 def read_text(path: Path) -> str:
-    found = charset_normalizer.from_bytes(path.read_bytes(), cp_isolation=ENCODINGS, threshold=1e3)
-    return str(found.best() or "")
+    content = path.read_bytes()
+    if not (encoding := encoding_of(content)):
+        raise ValueError(f"{path}: this is not text; save it as UTF-8")
+    return content.decode(encoding)
 
 
 def read_labels(path: Path, rate: int, tier: str | None = None) -> list[Span]:

@@ -7,10 +7,10 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
-import charset_normalizer
 import numpy as np
 from numpy.typing import NDArray
 
+from ..encoding import encoding_of
 from ..table_options import TableOptions
 from .arrays import LibsvmSheet, arff_sheet, numpy_sheet
 from .cells import parse_front_end, tidy
@@ -18,9 +18,6 @@ from .labels import check_guess, read_labels
 from .roles import TIMES, Layout, Roles, assign
 from .sheet import Coded, Floats, Sheet
 from .text import TextSheet
-
-# The first that fits is taken: a few accents among many digits are too little to guess from.
-_ENCODINGS = ["utf_8", "utf_16", "utf_32", "cp1252"]
 
 
 @dataclass(frozen=True)
@@ -70,10 +67,9 @@ def _open(content: bytes, options: TableOptions, layout: Layout | None) -> Sheet
 
 def _encoding(content: bytes, given: str | None) -> str:
     if given is None:
-        fitting = charset_normalizer.from_bytes(content, cp_isolation=_ENCODINGS, threshold=1e3)
-        if not fitting:
+        if not (found := encoding_of(content)):
             raise ValueError("this is not a table; save it as CSV, or give --encoding")
-        given = min((match.encoding for match in fitting), key=_ENCODINGS.index)
+        return found
     try:
         b"    ".decode(given, errors="ignore")
     except LookupError:
