@@ -1,5 +1,7 @@
 """The `gatelearn` program: it gathers the commands, and turns a mistake into one line."""
 
+import atexit
+import gc
 import pkgutil
 import sys
 import warnings
@@ -22,6 +24,9 @@ for module in pkgutil.iter_modules(commands.__path__):
 
 
 def main() -> None:
+    # Searching the imported libraries for garbage would be a fifth of a short command's time.
+    gc.set_threshold(100_000)
+    atexit.register(gc.freeze)
     warnings.formatwarning = lambda message, *_, **__: f"gatelearn: warning: {message}\n"
     try:
         app()

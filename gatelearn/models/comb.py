@@ -167,11 +167,11 @@ class Comb(Classifier):
 
     def _outputs(self, X: Features) -> Floats:
         """The activator: each category's highest output, before the logistic can round it to 1."""
-        inputs, owners = self._standardised(X), self.state_["categories"] - 1
+        owners = self.state_["categories"] - 1
         best = np.full((len(self.categories_), len(X)), -np.inf, np.float32)
         step = max(1, RESPONSES_AT_ONCE // len(owners))
         for at in range(0, len(X), step):
-            outputs = comb.forward(_stack(self.state_), inputs[at : at + step])[1]
+            outputs = comb.forward(_stack(self.state_), self._standardised(X[at : at + step]))[1]
             np.maximum.at(best[:, at : at + step], owners, outputs)
         return best.T
 
