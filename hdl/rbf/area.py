@@ -34,6 +34,8 @@ def estimate(geometry: Geometry, places: int) -> Area:
         prototypes = Area(0, 0, ceil_div(8 * lanes, SPRAM_BITS))
     records = ram_area(family, geometry.record.size, geometry.slots)
     vectors = ram_area(family, 8 * lanes, geometry.buffers * geometry.beats)
+    if family == "ecp5" and vectors.ram_blocks:  # its blocks are written nine bits at a time
+        vectors = ram_area(family, 9 * lanes, geometry.buffers * geometry.beats)
     parts = [logic, *[prototypes, records] * rows, *[vectors] * queries]
     return Area(*map(sum, zip(*parts, strict=True)))
 

@@ -4,34 +4,37 @@ from amaranth import Module, Mux, Signal
 from amaranth.lib import wiring
 from amaranth.lib.wiring import In, Out
 
+from ..pipeline import ceil_div
 from .geometry import Geometry
 
 
 class Cursor(wiring.Component):
     """It moves on by a lane or by a whole beat, and starts again after the vector's end.
 
-    Its flags are registers, because much of the scanner hangs on them.
+    A lane here is `size` bytes. The flags are registers, because much hangs on them.
     """
 
-    def __init__(self, geometry: Geometry) -> None:
+    def __init__(self, geometry: Geometry, size: int = 1) -> None:
         self.geometry = geometry
+        lanes = ceil_div(geometry.lanes, size)
+        # The last lane of the last beat, and of any other.
+        self.end_lanes = (geometry.length - 1) % geometry.lanes // size, lanes - 1
         super().__init__(
             {
                 "next_lane": In(1),
                 "next_beat": In(1),
-                "lane": Out(range(geometry.lanes)),
+                "lane": Out(range(lanes)),
                 "beat": Out(range(geometry.beats)),
                 "offset": Out(range(geometry.beats * geometry.slots)),  # beat * slots
                 "first_beat": Out(1, init=1),
                 "last_beat": Out(1, init=geometry.beats == 1),
-                "last_lane": Out(1, init=min(geometry.lanes, geometry.length) == 1),
+                "last_lane": Out(1, init=min(geometry.lanes, geometry.length) <= size),
             }
         )
 
     def elaborate(self, platform: object) -> Module:
         m = Module()
-        geometry = self.geometry
-        end_lanes = (geometry.length - 1) % geometry.lanes, geometry.lanes - 1
+        geometry, end_lanes = self.geometry, self.end_lanes
         with m.If(self.next_lane):
             last_lane = self.lane == Mux(self.last_beat, *(lane - 1 for lane in end_lanes))
             m.d.sync += self.lane.eq(self.lane + 1), self.last_lane.eq(last_lane)

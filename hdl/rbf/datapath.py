@@ -5,12 +5,12 @@ from amaranth.lib import data, wiring
 from amaranth.lib.fifo import SyncFIFO
 from amaranth.lib.wiring import In
 
-from ..pipeline import delayed
+from ..pipeline import delayed, delayed_byte
 from ..protocol import Image
 from . import jobs
 from .geometry import Geometry
 from .ranking import better_of
-from .row import MERGE, READ_CYCLES, VERDICT, Row
+from .row import MERGE, READ_CYCLES, VERDICT, Row, writes
 from .scanner import Scanner
 from .vectors import Vectors, filler
 
@@ -81,12 +81,13 @@ class Datapath(wiring.Component):
         self._fetch(m, steps, vectors)
         waiting = self._collect(m, steps, last_match)
 
-        draining = Signal(range(len(steps) + 1))
+        # It counts up to zero, so that its sign bit alone says that steps are under way.
+        draining = Signal(range(-len(steps), 1))
         with m.If(scanner.busy):
-            m.d.sync += draining.eq(len(steps))
-        with m.Elif(draining != 0):
-            m.d.sync += draining.eq(draining - 1)
-        m.d.comb += self.drained.eq(~scanner.busy & (draining == 0) & ~waiting)
+            m.d.sync += draining.eq(-len(steps))
+        with m.Elif(draining[-1]):
+            m.d.sync += draining.eq(draining + 1)
+        m.d.comb += self.drained.eq(~scanner.busy & ~draining[-1] & ~waiting)
         return m
 
     def _feed(
@@ -108,6 +109,7 @@ class Datapath(wiring.Component):
         access = Signal.like(head.access)
         m.d.sync += access.eq(Mux(writing.write, writing, reading)), access.write.eq(writing.write)
         m.d.comb += head.access.eq(access)
+        m.d.comb += head.write.eq(delayed(m, writes(writing, 0), reset=True))
 
         slot, last = steps[visit_cycle(geometry) - 1].visit.address.slot, last_match.address
         passed = Mux(slot < last.slot, geometry.rows, Mux(slot == last.slot, last.row + 1, 0))
@@ -117,13 +119,13 @@ class Datapath(wiring.Component):
     def _fetch(self, m: Module, steps: list[data.View], vectors: Vectors) -> None:
         geometry, foot = self.geometry, self.rows[-1].down
         arrival = ACCESS + READ_CYCLES
-        vector_byte = vectors.queries[0].word_select(steps[arrival].access.lane, 8)
+        vector_byte = delayed_byte(m, vectors.queries[0], steps[arrival].access.lane)
         step = steps[arrival + 1 + geometry.rows]
         m.d.comb += [
             self.fetched.valid.eq(step.fetch),
             self.fetched.last.eq(step.final),
             self.fetched.prototype.eq(foot.byte),
-            self.fetched.vector.eq(delayed(m, vector_byte, 1 + geometry.rows)),
+            self.fetched.vector.eq(delayed(m, vector_byte, geometry.rows)),
             vectors.rewrite.bytes.valid.eq(self.rewrite.valid),
             vectors.rewrite.bytes.payload.eq(self.rewrite.payload),
         ]
@@ -135,7 +137,8 @@ class Datapath(wiring.Component):
     def _collect(self, m: Module, steps: list[data.View], last_match: data.View) -> Signal:
         """Merge the slots of each scan into its result. Returns whether any result is awaited."""
         geometry, scanner = self.geometry, self.scanner
-        arriving, merged = steps[-2:]
+        nearing, arriving, merged = steps[-3:]
+        judged = delayed(m, nearing.visit.occupied != 0, reset=True)
         result = Signal(jobs.result(geometry))
         m.d.comb += result.extra_queries.eq(merged.extra_queries)
         for n, match in enumerate(self.rows[-1].down.matches):
@@ -145,7 +148,7 @@ class Datapath(wiring.Component):
             m.d.comb += earlier.eq(best), later.eq(match), result.matches[n].eq(best)
             m.d.comb += later.address.slot.eq(arriving.visit.address.slot)
             # After a result the search starts again, and after a reset the chain holds rubbish.
-            for view, void in ((earlier, merged.final), (later, arriving.visit.occupied == 0)):
+            for view, void in ((earlier, merged.final), (later, ~judged)):
                 with m.If(void):
                     m.d.comb += [
                         view[flag].eq(0) for flag in ("found", "preferred", "disputed", "tally")

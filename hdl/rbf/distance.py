@@ -6,7 +6,7 @@ from amaranth import Module, Mux, Signal, Value
 from amaranth.lib import wiring
 from amaranth.lib.wiring import In, Out
 
-from ..pipeline import delayed
+from ..pipeline import delayed, exceeds
 from .folded_adder import Difference, FoldedAdder, folded
 from .geometry import Geometry
 
@@ -53,7 +53,7 @@ class Distance(wiring.Component):
         if geometry.norm != "l1":
             largest = self._largest(m, pairs)
             with m.If(self.lsup | (geometry.norm == "lsup")):
-                m.d.sync += distance.eq(Mux(largest > so_far, largest, so_far))
+                m.d.sync += distance.eq(_larger(largest, Value.cast(so_far)))
         m.d.comb += self.distance.eq(distance)
         return m
 
@@ -78,11 +78,15 @@ class Distance(wiring.Component):
         return level[0]
 
     def _largest(self, m: Module, pairs: list[tuple[Value, Value]]) -> Value:
-        level = [delayed(m, Mux(q > p, q - p, p - q)[:8]) for q, p in pairs]
+        level = [delayed(m, Mux(exceeds(q, p), q - p, p - q)[:8]) for q, p in pairs]
         while len(level) > 1:
-            larger = [Mux(a > b, a, b) for a, b in zip(level[::2], level[1::2], strict=False)]
+            larger = [_larger(a, b) for a, b in zip(level[::2], level[1::2], strict=False)]
             level = [delayed(m, gap) for gap in larger + level[2 * len(larger) :]]
         return level[0]
+
+
+def _larger(a: Value, b: Value) -> Value:
+    return Mux(exceeds(a, b), a, b)
 
 
 def _registered(m: Module, partial: Partial) -> Partial:

@@ -8,7 +8,7 @@ from amaranth.lib import data, wiring
 
 from ..config import Area, check_range
 from ..memory import ram_area
-from ..pipeline import delayed
+from ..pipeline import delayed, exceeds
 from ..protocol import Op
 from . import jobs
 from .config import ArrayConfig
@@ -45,10 +45,10 @@ class EcfConfig(ArrayConfig):
         return super().defaults | fields | {"nearest": 1}
 
     def fires(self, distance: Value, field: Value, settings: data.View) -> Value:
-        return distance <= field
+        return ~exceeds(distance, field)
 
     def shrunk(self, distance: Value, field: Value, min_field: Value) -> tuple[Value, Value]:
-        narrowed = Mux(distance > min_field << 1, distance - min_field, min_field)
+        narrowed = Mux(exceeds(distance, min_field << 1), distance - min_field, min_field)
         return narrowed[: len(field)], Value.cast(0)
 
     def rule(self) -> wiring.Component:

@@ -1,14 +1,12 @@
 """The RBF engine: three controllers take turns at one datapath."""
 
 from collections.abc import Callable
-from functools import reduce
-from operator import or_
 
 from amaranth import Cat, Module, Mux, Signal, Value
 from amaranth.lib import wiring
 
 from ..core import engine_ports
-from ..pipeline import delayed
+from ..pipeline import any_of, delayed
 from ..protocol import WORD_BITS, Image, Op, Status
 from .datapath import Datapath
 from .geometry import Geometry
@@ -97,7 +95,7 @@ class Engine(wiring.Component):
         ]
         for port, output in outputs:
             owned = (Mux(owns, output(c), 0) for owns, c in zip(owner, controllers, strict=True))
-            m.d.comb += port.eq(reduce(or_, owned))
+            m.d.comb += port.eq(any_of(owned))
         return m
 
     def _answer(self, m: Module, sources: list[wiring.Component]) -> Signal:

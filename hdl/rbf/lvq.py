@@ -7,7 +7,7 @@ from amaranth import Module, Mux, Signal, Value, signed
 from amaranth.lib import data, wiring
 
 from ..config import Area
-from ..pipeline import delayed
+from ..pipeline import delayed, exceeds
 from . import jobs
 from .config import ArrayConfig
 from .jobs import Action
@@ -44,7 +44,7 @@ class LvqConfig(ArrayConfig):
         return super().defaults | {"quota": max(1, self.neurons // 16), "shift": 3, "seed": 1}
 
     def fires(self, distance: Value, field: Value, settings: data.View) -> Value:
-        return distance <= field
+        return ~exceeds(distance, field)
 
     def rule(self) -> wiring.Component:
         return LvqRule(self)

@@ -3,12 +3,16 @@
 from amaranth import Cat, Module, Mux, Signal
 from amaranth.lib import data
 
+from ..pipeline import exceeds
+
 
 def better_of(m: Module, earlier: data.View, later: data.View) -> data.View:
     """Two matches as one. `earlier` has the lower indices, so it keeps a tie."""
-    keys = [Cat(match.category, match.distance, ~match.preferred) for match in (earlier, later)]
+    # The flags stay out of the carry chain, since they may come late.
+    nearer = exceeds(*(Cat(match.category, match.distance) for match in (earlier, later)))
+    ahead = Mux(later.preferred == earlier.preferred, nearer, later.preferred)
     merged = Signal.like(earlier, name="merged")
-    m.d.comb += merged.eq(Mux(later.found & (~earlier.found | (keys[1] < keys[0])), later, earlier))
+    m.d.comb += merged.eq(Mux(later.found & (~earlier.found | ahead), later, earlier))
 
     clash = earlier.preferred & later.preferred & (earlier.category != later.category)
     tally = earlier.tally + later.tally

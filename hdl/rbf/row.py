@@ -7,7 +7,7 @@ from amaranth.lib import data, wiring
 from amaranth.lib.wiring import In, Out
 
 from ..memory import ram
-from ..pipeline import delayed
+from ..pipeline import delayed, delayed_byte, exceeds
 from . import jobs
 from .distance import Distance
 from .geometry import Geometry
@@ -32,6 +32,10 @@ def access(geometry: Geometry) -> data.StructLayout:
     )
 
 
+def writes(access: data.View, row: int) -> Value:
+    return access.write & (access.row == row)
+
+
 def visit(geometry: Geometry) -> data.StructLayout:
     """What to do with the records of a slot, while the distances of a beat are on their way."""
     return data.StructLayout(
@@ -51,6 +55,8 @@ def bus(geometry: Geometry) -> wiring.Signature:
     return wiring.Signature(
         {
             "access": Out(access(geometry)),
+            # With the access: it writes this row. Decoded ahead, since a row's RAMs lie far apart.
+            "write": Out(1),
             # READ_CYCLES after a read, or together with a write.
             "queries": Out(8 * geometry.lanes).array(geometry.queries),
             # READ_CYCLES + 1 after the access: the byte at its row and lane.
@@ -88,6 +94,7 @@ class Row(wiring.Component):
             visits.append(delayed(m, visits[-1], reset=True))
         m.d.comb += [
             down.access.eq(accesses[1]),
+            down.write.eq(delayed(m, writes(up.access, self.index + 1), reset=True)),
             down.visit.eq(visits[1]),
             down.settings.eq(delayed(m, up.settings)),
             down.last_match.eq(delayed(m, up.last_match)),
@@ -97,11 +104,11 @@ class Row(wiring.Component):
         m.submodules.prototypes = prototypes = self.prototypes
         m.d.comb += [
             prototypes.address.eq(up.access.address),
-            prototypes.write.eq(up.access.write & (up.access.row == self.index)),
+            prototypes.write.eq(up.write),
             prototypes.written.eq(up.queries[0]),
         ]
         prototype = delayed(m, prototypes.read)
-        byte = delayed(m, prototype.word_select(accesses[READ_CYCLES].lane, 8))
+        byte = delayed_byte(m, prototype, accesses[READ_CYCLES].lane)
         fetched = accesses[READ_CYCLES + 1].row == self.index
         m.d.comb += down.byte.eq(delayed(m, Mux(fetched, byte, up.byte)))
 
@@ -144,7 +151,7 @@ class Row(wiring.Component):
         found = active
         if ranked:
             key = Cat(reading.passed <= self.index, record.category, distance)
-            further = delayed(m, key > Cat(0, last.category, last.distance))
+            further = delayed(m, exceeds(key, Cat(0, last.category, last.distance)))
             after = Mux(preferred == last.preferred, further, last.preferred)
             found &= ~question.runner_up | (last.found & after)
 

@@ -1,12 +1,13 @@
 """The ring of buffers that holds vectors while the array works on them."""
 
-from amaranth import Cat, Module, Mux, Signal
+from amaranth import Cat, Module, Signal
 from amaranth.lib import stream, wiring
 from amaranth.lib.wiring import In, Out
 
 from ..layouts import Several
 from ..memory import ram
 from ..pipeline import ceil_div, delayed
+from .cursor import Cursor
 from .geometry import Geometry
 
 
@@ -59,25 +60,18 @@ class Vectors(wiring.Component):
             self.rewrite.bytes.ready.eq(1),
             self.load.bytes.ready.eq(~self.rewrite.bytes.valid),
         ]
-        m.d.sync += lanes.eq(0)
-        for port in (self.load, self.rewrite):
+        last_byte = (geometry.length - 1) % geometry.lanes
+        for name, port in (("load", self.load), ("rewrite", self.rewrite)):
             size = len(port.bytes.payload) // 8
-            groups, last_bytes = (
-                ceil_div(geometry.lanes, size),
-                (geometry.length - 1) % geometry.lanes,
-            )
-            beat, group = Signal(range(geometry.beats)), Signal(range(groups))
-            last_beat = beat == geometry.beats - 1
-            m.d.comb += port.last.eq(last_beat & (group == last_bytes // size))
-            with m.If(port.bytes.valid & port.bytes.ready):
-                beat_ends = port.last | (group == groups - 1)
-                m.d.sync += [
-                    granule.eq(port.bytes.payload.replicate(geometry.granule // size)),
-                    address.eq(Cat(port.buffer, beat)),
-                    group.eq(Mux(beat_ends, 0, group + 1)),
-                    beat.eq(Mux(port.last, 0, beat + beat_ends)),
-                ]
+            m.submodules[name] = cursor = Cursor(geometry, size)
+            m.d.comb += cursor.next_lane.eq(port.bytes.valid & port.bytes.ready)
+            m.d.comb += port.last.eq(cursor.last_beat & cursor.last_lane)
+            # Only the enables wait for a load to be valid, which spares the rest a late signal.
+            with m.If(port.bytes.valid if port is self.rewrite else 1):
+                m.d.sync += granule.eq(port.bytes.payload.replicate(geometry.granule // size))
+                m.d.sync += address.eq(Cat(port.buffer, cursor.beat))
                 for lane in range(geometry.lanes):
-                    inside = 1 if lane <= last_bytes else ~last_beat
-                    m.d.sync += lanes[lane].eq((group == lane // size) & inside)
+                    inside = 1 if lane <= last_byte else ~cursor.last_beat
+                    chosen = (cursor.lane == lane // size) & inside
+                    m.d.sync += lanes[lane].eq(cursor.next_lane & chosen)
         return m

@@ -6,6 +6,7 @@ from typing import ClassVar
 from amaranth import Module, Mux, Signal, Value
 from amaranth.lib import data, wiring
 
+from ..pipeline import exceeds
 from . import jobs
 from .config import ArrayConfig
 from .datapath import result_cycle
@@ -22,11 +23,11 @@ class ZiscConfig(ArrayConfig):
         return {"paper_rule": 1, "knn": 1}
 
     def fires(self, distance: Value, field: Value, settings: data.View) -> Value:
-        return (distance < field) | settings.knn
+        return exceeds(field, distance) | settings.knn
 
     def shrunk(self, distance: Value, field: Value, min_field: Value) -> tuple[Value, Value]:
-        floored = distance <= min_field
-        narrower = Mux(floored, min_field < field, distance < field)
+        floored = ~exceeds(distance, min_field)
+        narrower = Mux(floored, exceeds(field, min_field), exceeds(field, distance))
         return Mux(narrower, Mux(floored, min_field, distance), field), floored
 
     def rule(self) -> wiring.Component:
@@ -102,14 +103,14 @@ class ZiscRule(wiring.Component):
 
             with m.State("decide"):
                 m.d.comb += self.missed.eq(wants_neuron & room.full)
-                with m.If(field > settings.max_field):
+                with m.If(exceeds(field, settings.max_field)):
                     m.d.sync += field.eq(settings.max_field)
                 m.next = "scan"
                 with m.If(wants_neuron & ~room.full):
                     m.next = "floor"
 
             with m.State("floor"):
-                with m.If(field < settings.min_field):
+                with m.If(exceeds(settings.min_field, field)):
                     m.d.sync += field.eq(settings.min_field)
                 m.next = "commit"
 

@@ -8,14 +8,14 @@ from amaranth.lib import data, wiring
 
 from ..config import Area
 from ..layouts import Several
-from ..pipeline import ceil_div, delayed, next_in_ring
+from ..pipeline import any_of, ceil_div, delayed, next_in_ring
 from ..protocol import Image, Status
 from .area import estimate
 from .config import VERDICT_CYCLES, WeightlessConfig, Window
 from .engine import Engine, queued, rule_ports
 from .first_layer import beats_signature
 from .host_port import baked, decode
-from .parts import Trit, any_of
+from .parts import Trit
 from .ranking import Ranking, ranking_cycles
 from .upper_layer import LAYER_CYCLES, UpperLayer, read_as
 

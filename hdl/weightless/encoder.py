@@ -5,11 +5,11 @@ from amaranth.lib import stream, wiring
 from amaranth.lib.wiring import In, Out
 from amaranth.utils import exact_log2
 
-from ..pipeline import delayed, next_in_ring
+from ..pipeline import delayed, exceeds, next_in_ring
 from ..protocol import WORD_BITS, WORD_BYTES, Image, WordStream
 from .config import WeightlessConfig
 from .host_port import baked, decode, packed, request_signature
-from .parts import exceeds, table
+from .parts import table
 
 
 class Encoder(wiring.Component):

@@ -6,13 +6,12 @@ from amaranth.lib.fifo import SyncFIFO
 from amaranth.lib.wiring import In, Out
 
 from ..core import engine_ports
-from ..pipeline import delayed
+from ..pipeline import any_of, delayed
 from ..protocol import WORD_BITS, Image, Op
 from .config import WeightlessConfig
 from .encoder import Encoder
 from .first_layer import FirstLayer, beats_signature, job_layout
 from .host_port import HostPort, request_signature
-from .parts import any_of
 
 
 def rule_ports(config: WeightlessConfig) -> dict[str, wiring.Member]:

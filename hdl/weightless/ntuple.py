@@ -7,12 +7,11 @@ from amaranth import Cat, Module, Mux, Shape, Signal, signed
 from amaranth.lib import data, wiring
 
 from ..config import Area, check_range
-from ..pipeline import ceil_div, delayed
+from ..pipeline import ceil_div, delayed, exceeds
 from ..protocol import Image, Status
 from .area import estimate
 from .config import VERDICT_CYCLES, WeightlessConfig
 from .engine import Engine, queued, rule_ports
-from .parts import exceeds
 from .ranking import Ranking, ranking_cycles
 
 MAX_CELLS = 16384

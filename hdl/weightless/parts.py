@@ -1,7 +1,6 @@
 """Small pieces that the weightless pipelines are built from."""
 
-from collections.abc import Iterable, Sequence
-from typing import Any
+from collections.abc import Sequence
 
 from amaranth import Cat, Const, Mux, Value, unsigned
 from amaranth.lib import data
@@ -14,20 +13,6 @@ from ..memory import ram
 LUT_RAM_DEPTH = 64
 # A cell's output. With neither flag it is undefined.
 Trit = data.StructLayout({"one": 1, "zero": 1})
-
-
-def any_of(values: Iterable[Any]) -> Value:
-    """The bitwise OR of the values, as a balanced tree."""
-    level = list(values) or [Const(0)]
-    while len(level) > 1:
-        pairs = [a | b for a, b in zip(level[::2], level[1::2], strict=False)]
-        level = pairs + level[2 * len(pairs) :]
-    return level[0]
-
-
-def exceeds(a: Value, b: Value) -> Value:
-    """`a > b` as one carry chain. Yosys adds a test for equality to a comparison."""
-    return (b - a)[-1]
 
 
 def table(family: Family, width: int, depth: int, init: Sequence[int]) -> Memory:

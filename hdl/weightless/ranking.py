@@ -8,10 +8,9 @@ from amaranth.lib.wiring import In, Out
 from amaranth.utils import ceil_log2
 
 from ..layouts import Several
-from ..pipeline import delayed
+from ..pipeline import delayed, exceeds
 from .config import WeightlessConfig
 from .first_layer import beats_signature
-from .parts import exceeds
 
 
 def ranking_cycles(config: WeightlessConfig) -> int:
