@@ -87,14 +87,16 @@ def overruns(measured: Mapping[str, Figures], budgets: Mapping[str, Figures]) ->
 
 def measure(preset: Preset) -> Figures:
     wanted = Wanted(preset.model, None, preset.settings)
-    config = wanted.for_board(find_board(preset.board))
+    board = find_board(preset.board)
+    config = wanted.for_board(board)
     cycles = core.measure(Workload.made_up(wanted.estimator, config), None).as_json()
-    return {name: round(cycles[name], 2) for name in cycles if "cycles" in name} | area(config)
+    counted = {name: round(cycles[name], 2) for name in cycles if "cycles" in name}
+    return counted | area(config, board.device.synthesis)
 
 
-def area(config: CoreConfig) -> Figures:
+def area(config: CoreConfig, options: str) -> Figures:
     design = rtlil.convert(Core(config), name="top", emit_src=False)
-    script = f"read_rtlil top.il; {BEFORE_SYNTHESIS}; synth_{config.family} -top top; "
+    script = f"read_rtlil top.il; {BEFORE_SYNTHESIS}; synth_{config.family} {options} -top top; "
     script += "tee -q -o cells.json stat -json"
 
     def make(folder: Path) -> None:

@@ -16,6 +16,7 @@ from .pll import Ecp5Pll, Ice40Pll, Pll
 
 class Device(NamedTuple):
     family: Family
+    synthesis: str  # options for Yosys's script of the family
     size: Area
     # Fuller than this, a design routes slowly and its clock suffers.
     lut_budget: int
@@ -25,14 +26,14 @@ class Device(NamedTuple):
 
 # By the end of the part's name. The 12F is held to its rating, though nextpnr offers a 25F.
 DEVICES = {
-    "UP5K": Device("ice40", Area(5_280, 30, 4), 4_900, 42, 24),
-    "HX8K": Device("ice40", Area(7_680, 32), 7_000, 81),
-    "LP8K": Device("ice40", Area(7_680, 32), 7_000, 54),
-    "HX4K": Device("ice40", Area(3_520, 20), 3_520, 81),
-    "12F": Device("ecp5", Area(12_000, 32), 12_000, 120),
-    "25F": Device("ecp5", Area(24_288, 56), 20_500, 120),
-    "45F": Device("ecp5", Area(43_848, 108), 32_000, 120),
-    "85F": Device("ecp5", Area(83_640, 208), 45_000, 100),
+    "UP5K": Device("ice40", "-device u", Area(5_280, 30, 4), 4_900, 42, 24),
+    "HX8K": Device("ice40", "-device hx", Area(7_680, 32), 7_000, 81),
+    "LP8K": Device("ice40", "-device lp", Area(7_680, 32), 7_000, 54),
+    "HX4K": Device("ice40", "-device hx", Area(3_520, 20), 3_520, 81),
+    "12F": Device("ecp5", "-nowidelut", Area(12_000, 32), 12_000, 120),
+    "25F": Device("ecp5", "-nowidelut", Area(24_288, 56), 20_500, 120),
+    "45F": Device("ecp5", "-nowidelut", Area(43_848, 108), 32_000, 120),
+    "85F": Device("ecp5", "-nowidelut", Area(83_640, 208), 45_000, 100),
 }
 
 

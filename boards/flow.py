@@ -14,6 +14,7 @@ from amaranth.build.run import BuildPlan
 from ..hdl.config import Area, CoreConfig, check_range
 from ..hdl.protocol import Image
 from ..host import cache, process, yowasp
+from . import output_registers
 from .catalog import Board
 from .pins import OnSpi, OnUart, choose_baud
 from .sizing import check_fits
@@ -21,6 +22,8 @@ from .top import Top
 
 # Without this, Yosys wraps each block RAM in logic for collisions that never happen.
 BEFORE_SYNTHESIS = "proc; memory_nordff"
+# By default the placer cares too much for the length of wires, and too little for the slowest.
+FOR_SPEED = ["--placer-heap-timingweight", "30", "--placer-heap-critexp", "3"]
 MAX_CLOCKS = 6
 # Another seed moves the clock by a few per cent, so it is worth trying only on a near miss.
 NEAR_MISS = 0.95
@@ -109,15 +112,27 @@ class _Design:
     def __init__(self, board: Board, top: Top, scratch: Path) -> None:
         self._board, self._family = board, board.device.family
         self._plan: BuildPlan = board.platform().prepare(
-            top, emit_src=False, script_after_read=BEFORE_SYNTHESIS
+            top,
+            emit_src=False,
+            script_after_read=BEFORE_SYNTHESIS,
+            synth_opts=board.device.synthesis,
         )
         self._work = Path(tempfile.mkdtemp(dir=scratch))
         self._bitstream = f"top{board.bitstream_suffix}"
 
     def place(self, clock_mhz: float, seed: int, placer: str) -> Build:
-        options = ["--seed", str(seed), "--placer", placer, "--freq", f"{clock_mhz:.3f}"]
+        options = [
+            "--seed",
+            str(seed),
+            "--placer",
+            placer,
+            "--freq",
+            f"{clock_mhz:.3f}",
+            *FOR_SPEED,
+        ]
         tools = [version(f"yowasp-{tool}") for tool in ("yosys", f"nextpnr-{self._family}")]
-        key = [self._plan.digest().hex(), *options, *tools]
+        rewriting = Path(output_registers.__file__).read_bytes()
+        key = [self._plan.digest().hex(), rewriting, *options, *tools]
         folder = cache.cached("bitstream", key, lambda kept: self._run(options, clock_mhz, kept))
         fmax_mhz, area = self._read_report(folder, clock_mhz)
         check_fits(self._board, area)  # nextpnr lets a 12F grow to the size of a 25F
@@ -129,6 +144,7 @@ class _Design:
             if not (self._work / "top.json").exists():
                 self._plan.extract(self._work)
                 self._tool(*synthesise)
+                output_registers.absorb(self._work / "top.json")
             self._tool(*route, *options, "--timing-allow-fail", "--report", "report.json")
         except process.ToolError as error:
             # An assertion is the tool's own fault, and hangs on the details of one netlist.

@@ -25,7 +25,7 @@ pytestmark = pytest.mark.long
 
 ARRAY = {"length": 7, "neurons": 40, "rows": 2, "lanes": 4}
 WEIGHTLESS = {"length": 5, "classes": 3, "rows": 2, "cell_inputs": 4, "levels": 4}
-RAM = {"ice40": "SB_RAM40_4K", "ecp5": "TRELLIS_DPR16X4"}
+RAM = {"ice40": "SB_RAM40_4K", "ecp5": "DP16KD"}
 
 
 def name(config):
@@ -35,6 +35,7 @@ def name(config):
 def on_netlist(config):
     sources, cells = netlist(Core(config), config.family)
     assert RAM[config.family] in cells
+    assert ("OUTREG" in cells) == (config.family == "ecp5")
     assert ("SB_SPRAM256KA" in cells) == getattr(config, "spram", False)
     return closing(VerilatorLink(config, stalls=0.2, sources=sources))
 
@@ -45,7 +46,9 @@ def on_netlist(config):
         ZiscConfig(**ARRAY, family="ice40"),
         ZiscConfig(**ARRAY, family="ice40", spram=True),
         ZiscConfig(**ARRAY, family="ecp5", queries=2),
+        ZiscConfig(length=5, neurons=600, rows=1, lanes=2, family="ecp5"),
         EcfConfig(**ARRAY, family="ice40", voters=3),
+        LvqConfig(**ARRAY, family="ecp5"),
         LvqConfig(**ARRAY, family="ice40"),
     ],
     ids=name,
