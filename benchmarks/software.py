@@ -1,10 +1,10 @@
 """Time each estimator on golden and on Verilator, through Python and the command line.
 
-    python benchmarks/software.py [--models zisc lvq] [--on golden] [--lengths 26] [--limit 20]
+    python benchmarks/software.py [--models zisc lvq] [--on golden] [--lengths 26] [--limit 60]
 
 Each job is a process of its own. Its time is processor time, which through the command line
 includes starting and reading the table. A job that is projected to pass the limit is skipped.
-Results join those in docs/results/software.json, and the table in the docs is rewritten.
+Results join those in docs/results/software.json, and software.md beside it is rewritten.
 """
 
 import argparse
@@ -38,7 +38,6 @@ ROWS, LENGTHS = (100, 10_000, 1_000_000), (4, 26, 256)
 CLASSES, NEURONS = 4, 256
 # Larger tables repeat this many samples. The model that classifies has learnt from fewer.
 DISTINCT_ROWS, TAUGHT_ROWS = 10_000, 1000
-SHOWN_LENGTH = 26
 
 
 class Job(NamedTuple):
@@ -59,7 +58,7 @@ def main() -> None:
     parser.add_argument("--on", nargs="+", choices=PLACES, default=PLACES)
     parser.add_argument("--lengths", nargs="+", type=int, default=LENGTHS)
     parser.add_argument("--through", nargs="+", choices=INTERFACES, default=INTERFACES)
-    parser.add_argument("--limit", type=float, default=20, help="seconds for one job")
+    parser.add_argument("--limit", type=float, default=60, help="seconds for one job")
     arguments = parser.parse_args()
     warnings.simplefilter("ignore")
 
@@ -79,7 +78,8 @@ def main() -> None:
         with replacing(RESULTS) as file:
             lines = ",\n".join(json.dumps(results[job]) for job in sorted(results))
             file.write(f"[\n{lines}\n]\n".encode())
-    rewrite("software", table(results))
+    for length in LENGTHS:
+        rewrite(f"{length} bytes", table(results, length), "results/software.md")
 
 
 def samples(length: int, rows: int) -> tuple[Any, Any]:
@@ -166,7 +166,7 @@ def cost(seconds: float, usage: resource.struct_rusage) -> dict[str, float]:
     return {"seconds": float(f"{seconds:.3g}"), "megabytes": round(peak_bytes / 1e6)}
 
 
-def table(results: Results) -> str:
+def table(results: Results, length: int) -> str:
     def cell(job: Job) -> str:
         found = results.get(job, {})
         if "seconds" not in found:
@@ -174,11 +174,11 @@ def table(results: Results) -> str:
         memory = f", {found['megabytes']:,} MB" * (job.rows == ROWS[-1])
         return si(found["seconds"], "s") + memory
 
-    columns = list(product(TASKS, ROWS[1:]))
+    columns = list(product(TASKS, ROWS))
     rows = [
-        [model, on, way, *(cell(Job(model, on, SHOWN_LENGTH, way, *column)) for column in columns)]
+        [model, on, way, *(cell(Job(model, on, length, way, *column)) for column in columns)]
         for model, on, way in product(MODELS, PLACES, INTERFACES)
-        if Job(model, on, SHOWN_LENGTH, way, TASKS[0], ROWS[0]) in results
+        if Job(model, on, length, way, *columns[0]) in results
     ]
     header = ["Model", "On", "Through", *(f"{task.title()} {n:,}" for task, n in columns)]
     return markdown(header, rows, labels=3)

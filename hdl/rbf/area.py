@@ -16,6 +16,8 @@ LUTS = {
     "ecp5": {"control": 1500, "row": 200, "lane": 6, "judge": 110, "tree": 29},
 }
 MAX_SHAPE_ROWS = 64
+# A wider row is cheaper, but spans so many RAM blocks that it clocks badly.
+MAX_SHAPE_LANES = 40
 
 
 def estimate(geometry: Geometry, places: int) -> Area:
@@ -48,7 +50,7 @@ def shapes(geometry: Geometry) -> Iterator[dict[str, Any]]:
     # A multiple of four lanes loads a word a clock.
     all_lanes |= {lanes + -lanes % 4 for lanes in all_lanes if lanes + 3 < length}
     for rows in sorted(all_rows):
-        for lanes in sorted(all_lanes):
+        for lanes in sorted(each for each in all_lanes if each <= MAX_SHAPE_LANES):
             depth = ceil_div(neurons, rows) * ceil_div(length, lanes)
             may_use_spram = geometry.family == "ice40" and depth <= SPRAM_DEPTH
             for queries in (1, 2):
