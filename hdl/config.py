@@ -1,7 +1,7 @@
 """What every core's configuration says. One frozen object feeds RTL, driver, cache and formula."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, fields
 from functools import cache
 from numbers import Integral
@@ -94,6 +94,10 @@ class CoreConfig(ABC):
     def cycles_at_most(self, op: Op) -> int:
         """The longest that one command holds up those after it. A slow link paces itself by it."""
         return self.patience
+
+    def question_cycles(self, settings: Mapping[str, int]) -> int:
+        """The same for a RECOGNIZE with no runners-up, whose work may hang on the settings."""
+        return self.cycles_at_most(Op.RECOGNIZE)
 
     @property
     def defaults(self) -> dict[str, int]:

@@ -34,6 +34,7 @@ class Driver:
         self.link = link
         self.config = config
         self.cycles = 0
+        self._settings: dict[str, int] = {}
 
     @classmethod
     def identify(cls, link: Link, kind: type[CoreConfig]) -> Self:
@@ -56,6 +57,7 @@ class Driver:
             self.link.exchange(
                 headers(Op.SET, list(settings.values()), registers), 0, REGISTER_CYCLES
             )
+        self._settings |= settings
 
     def forget(self) -> None:
         self.link.exchange(headers(Op.FORGET), 0, self.config.cycles_at_most(Op.FORGET))
@@ -86,6 +88,11 @@ class Driver:
         self.set(image.settings)
         self.write(image.entries)
 
+    def cycles_at_most(self, op: Op, ranks: int = 1) -> int:
+        if op is Op.RECOGNIZE and ranks == 1:
+            return self.config.question_cycles(self._settings)
+        return ranks * self.config.cycles_at_most(op)
+
     @contextmanager
     def _counting(self) -> Iterator[dict[str, int]]:
         """Fills its dictionary with how far the core's counters moved during the block."""
@@ -99,9 +106,9 @@ class Driver:
         self.cycles += counted["cycles"]
 
     def _send(
-        self, op: Op, value: ArrayLike, payload: Words, reply_words: int, repeats: int = 1
+        self, op: Op, value: ArrayLike, payload: Words, reply_words: int, ranks: int = 1
     ) -> Words:
         if not len(payload):
             return np.empty((0, reply_words), np.uint32)
-        cycles = repeats * self.config.cycles_at_most(op)
+        cycles = self.cycles_at_most(op, ranks)
         return self.link.exchange(commands(op, value, payload), reply_words, cycles)

@@ -207,12 +207,12 @@ class ChipClassifier(Classifier):
         return answers
 
     def _batches(
-        self, count: int, driver: Driver | None = None, op: Op = Op.LEARN, repeats: int = 1
+        self, count: int, driver: Driver | None = None, op: Op = Op.LEARN, ranks: int = 1
     ) -> Iterator[slice]:
         """Slices of `count` vectors. Each is reported as progress, and its cycles are added up."""
         size = BATCH_VECTORS
         if driver:
-            size = max(1, min(size, BATCH_CYCLES // (repeats * driver.config.cycles_at_most(op))))
+            size = max(1, min(size, BATCH_CYCLES // driver.cycles_at_most(op, ranks)))
         else:
             self._run.cycles = None
         for start in range(0, count, size):

@@ -1,5 +1,6 @@
 """The ECF rule. Fields shrink during the scan. The cover test is a second scan, from the node."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import ClassVar
 
@@ -62,6 +63,11 @@ class EcfConfig(ArrayConfig):
         """The interval between answers that need a vote."""
         scan = self.scan_cycles(count) + job_cycles(self) + 1
         return nearest * scan + vote_cycles(nearest) + 3
+
+    def question_cycles(self, settings: Mapping[str, int]) -> int:
+        nearest = settings.get("nearest", self.voters)
+        voting = self.recall_cycles(self.neurons, nearest) if nearest > 1 else 0
+        return max(super().question_cycles(settings), voting)
 
     def area(self) -> Area:
         if self.voters == 1:

@@ -3,6 +3,7 @@
 import numpy as np
 import pytest
 
+from gatelearn import ECF
 from gatelearn.boards import frames, sizing
 from gatelearn.boards.serial_link import SerialLink
 from gatelearn.drivers.driver import Driver, commands
@@ -90,6 +91,18 @@ def test_long_replies_use_the_line_as_well(board):
     check_knows(link, [], vectors(800), repeats=40)
     assert link.setbacks == 0
     assert 800 * 40 * 4 / (cable.now() - began) > 0.8 * 300_000
+
+
+def test_the_host_allows_for_ecfs_vote():
+    X = np.random.default_rng(0).integers(256, size=(260, 4))
+    model = ECF(200, nearest=15, max_field=20, scale=None, rows=1, lanes=1)
+    model.fit(X[:200], np.arange(200) % 4)
+    expected = model.predict(X[200:])
+    link = SerialLink(Cable(SimulatedBoard.of(config := model.core_config(4))))
+    driver = Driver(link, config)
+    driver.load(model.image(config))
+    assert (driver.recognize(model.to_bytes(X[200:]))["category"][:, 0] - 1 == expected).all()
+    assert link.setbacks == 0
 
 
 @pytest.mark.parametrize(("told", "paced"), [(10_020, True), (0, False)])
