@@ -19,7 +19,7 @@ from gatelearn.sim.cable import Cable
 
 def main() -> None:
     print("| Bytes | Lessons/s | Share of the line | Matches/s | Share of the line |")
-    for length in map(int, sys.argv[1:] or [26]):
+    for length in map(int, sys.argv[1:] or [4, 26, 256]):
         config = ZiscConfig(length=length, neurons=64, rows=4, lanes=min(length, 16))
         cable = Cable(SimulatedBoard.of(config), latency=0.016)
         driver = Driver(SerialLink(cable), config)

@@ -124,11 +124,13 @@ class _Transfer:
         self._replies = np.empty((count, reply_words), dtype=np.uint32)
         self._cycles = cycles + CYCLES_PER_WORD * words
 
-        self._rows = wire.commands_per_frame(session.buffer, max(words, reply_words))
+        self.round = 0
+        # A long frame saves headers, but leaves less room for the next while it is answered.
+        most = wire.commands_per_frame(session.buffer, max(words, reply_words))
+        self._rows = min(range(1, most + 1), key=lambda n: (self._size(n) + self._wait(n, n)) / n)
         self._waiting = deque(range(0, count, self._rows))  # each batch by its first row
         self._flight: deque[int] = deque()  # the batches that hold the latest tickets
         self._sent = 0  # how many of those have gone out in this round
-        self.round = 0
         self._setbacks = 0
         self._transmissions = 0
         self._history: dict[int, tuple[int, int]] = {}  # a tag's round and ticket number
@@ -161,6 +163,11 @@ class _Transfer:
         escaping = 2 if self.round else 1.05
         return escaping * response + rows * self._cycles / self._session.cycles_per_byte
 
+    def _wait(self, last_rows: int, rows: int) -> int:
+        """The bytes of line time to leave between two batches."""
+        spare = min(self._session.buffer - self._size(last_rows), self._size(rows))
+        return max(0, math.ceil(self._work(last_rows) - spare))
+
     def _send_next(self) -> bool:
         session = self._session
         if self._sent == len(self._flight):
@@ -176,8 +183,7 @@ class _Transfer:
         self._sent += 1
 
         # Empty frames pace the line exactly, as sleeping could not through USB's buffers.
-        spare = min(session.buffer - self._size(self._last_rows), self._size(len(batch)))
-        idle = math.ceil(self._work(self._last_rows) - spare) if self._last_rows else 1
+        idle = self._wait(self._last_rows, len(batch)) if self._last_rows else 1
         self._last_rows = len(batch)
         reply_words = len(batch) * self._replies.shape[1]
         frame = frames.request(session.name, number, tag, batch.tobytes(), reply_words)
