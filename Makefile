@@ -4,7 +4,7 @@ FOLDERS := boards golden hdl sim
 INSTALL := $(BIN)/uv pip install --quiet --compile-bytecode --python $(BIN)/python -c constraints.txt
 PYTEST := $(BIN)/pytest -n auto --dist worksteal
 
-.PHONY: demo test lint tools faults netlists long budgets boards models rivals constraints clean
+.PHONY: demo test lint tools faults netlists long budgets boards models rivals software constraints clean
 
 demo: .venv/demo.stamp
 	$(BIN)/gatelearn setup
@@ -34,7 +34,7 @@ netlists: tools
 long: tools
 	$(PYTEST) -m long
 
-budgets boards models rivals: tools
+budgets boards models rivals software: tools
 	$(BIN)/python benchmarks/$@.py
 
 constraints: | $(BIN)/uv
