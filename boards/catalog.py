@@ -30,9 +30,9 @@ DEVICES = {
     "HX8K": Device("ice40", "-device hx", Area(7_680, 32), 7_000, 81),
     "LP8K": Device("ice40", "-device lp", Area(7_680, 32), 7_000, 54),
     "HX4K": Device("ice40", "-device hx", Area(3_520, 20), 3_520, 81),
-    "12F": Device("ecp5", "-nowidelut", Area(12_000, 32), 12_000, 140),
-    "25F": Device("ecp5", "-nowidelut", Area(24_288, 56), 20_500, 140),
-    "45F": Device("ecp5", "-nowidelut", Area(43_848, 108), 32_000, 140),
+    "12F": Device("ecp5", "-nowidelut", Area(12_000, 32), 12_000, 130),
+    "25F": Device("ecp5", "-nowidelut", Area(24_288, 56), 20_500, 130),
+    "45F": Device("ecp5", "-nowidelut", Area(43_848, 108), 32_000, 130),
     "85F": Device("ecp5", "-nowidelut", Area(83_640, 208), 45_000, 120),
 }
 
