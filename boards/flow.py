@@ -17,7 +17,7 @@ from ..host import cache, process, yowasp
 from . import output_registers
 from .catalog import Board
 from .pins import OnSpi, OnUart, choose_baud
-from .sizing import check_fits
+from .sizing import check_fits, usual_clock_mhz
 from .top import Top
 
 # Without this, Yosys wraps each block RAM in logic for collisions that never happen.
@@ -74,6 +74,8 @@ def build(
     def on_uart(mhz: float) -> OnUart:
         return OnUart(config, image, mhz * 1e6 / choose_baud(board, mhz, baud))
 
+    if options.get("clock_mhz") is None:
+        options["clock_mhz"] = usual_clock_mhz(board, config)
     return close_timing(board, on_uart, **options)
 
 

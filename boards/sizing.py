@@ -19,6 +19,8 @@ SHAPE = ("rows", "lanes")
 NEAR = 1.05
 # Shapes come smallest first, and the rest add speed but next to no room.
 SMALL_SHAPES = 64
+# More RAM blocks than this stretch a core across the whole die, and it clocks lower.
+SPREAD_RAM_BLOCKS, SPREAD_CLOCK_MHZ = 150, 100
 
 
 class TooLarge(ValueError):
@@ -31,6 +33,12 @@ def area(config: CoreConfig) -> Area:
     if config.family == "ecp5":
         return core._replace(luts=core.luts + 700 + buffer * 5 // 4)
     return core._replace(luts=core.luts + 710, ram_blocks=core.ram_blocks + -(-buffer // 512))
+
+
+def usual_clock_mhz(board: Board, config: CoreConfig) -> float:
+    """A clock that the first placement should meet, since a miss costs a whole further one."""
+    spread = area(config).ram_blocks > SPREAD_RAM_BLOCKS
+    return SPREAD_CLOCK_MHZ if spread else board.device.clock_mhz
 
 
 def line_rate(config: CoreConfig, baud: int) -> float:

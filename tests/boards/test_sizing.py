@@ -55,6 +55,17 @@ def test_every_board_has_a_default_core_that_is_useful_and_quick_to_build(board)
     assert board.device.clock_mhz * 1e6 / config.cycles_per_match > sizing.line_rate(config, 3e6)
 
 
+def test_a_core_that_spreads_over_the_die_aims_lower():
+    board = BOARDS["ulx3s-85f"]
+    compact, spread = (sizing.fastest(board, zisc(neurons)) for neurons in (1024, 12_000))
+    assert [sizing.usual_clock_mhz(board, config) for config in (compact, spread)] == [120, 100]
+
+
+def test_the_ram_for_long_vectors_is_counted_as_yosys_maps_it():
+    config = ZiscConfig(length=256, neurons=1024, rows=9, lanes=64, queries=2, family="ecp5")
+    assert config.area().ram_blocks == 176
+
+
 def test_a_quick_build_never_costs_room(monkeypatch):
     monkeypatch.setattr("gatelearn.cores.QUICK_LUTS", 100)
     assert Wanted().for_board(ULX3S).neurons == 1024

@@ -48,8 +48,9 @@ def boards(
             table.append([*row, "too large"])
             continue
         fields, area = asdict(config), sizing.area(config)
+        facts["clock_mhz"] = clock_mhz = sizing.usual_clock_mhz(each, config)
         rates = {
-            "matches_per_second": device.clock_mhz * 1e6 / config.cycles_per_match,
+            "matches_per_second": clock_mhz * 1e6 / config.cycles_per_match,
             "uart_matches_per_second": sizing.line_rate(config, each.baud),
         }
         found.append(facts | {"fits": True, "config": fields, **area._asdict(), **rates})
