@@ -1,6 +1,6 @@
 """Time each estimator on golden and on Verilator, through Python and the command line.
 
-    python benchmarks/software.py [--models zisc lvq] [--on golden] [--lengths 26] [--limit 60]
+    python benchmarks/software.py [--models zisc lvq] [--on golden] [--lengths 26] [--limit 45]
 
 Each job is a process of its own. Its time is processor time, which through the command line
 includes starting and reading the table. A job that is projected to pass the limit is skipped.
@@ -58,15 +58,14 @@ def main() -> None:
     parser.add_argument("--on", nargs="+", choices=PLACES, default=PLACES)
     parser.add_argument("--lengths", nargs="+", type=int, default=LENGTHS)
     parser.add_argument("--through", nargs="+", choices=INTERFACES, default=INTERFACES)
-    parser.add_argument("--limit", type=float, default=60, help="seconds for one job")
+    parser.add_argument("--limit", type=float, default=45, help="seconds for one job")
     arguments = parser.parse_args()
     warnings.simplefilter("ignore")
 
-    saved = json.loads(RESULTS.read_text()) if RESULTS.exists() else []
-    results = {Job(*map(each.get, Job._fields)): each for each in saved}
     for model, on, length in product(arguments.models, arguments.on, arguments.lengths):
         if on != "golden" and not issubclass(gatelearn.model_class(model), ChipClassifier):
             continue
+        results: Results = {}
         with TemporaryDirectory() as scratch:
             folder = Path(scratch)
             prepare(model, on, length, folder)
@@ -75,11 +74,17 @@ def main() -> None:
                     job = Job(model, on, length, interface, task, rows)
                     results[job] = job._asdict() | attempt(job, results, folder, arguments.limit)
                     print(*results[job].values(), flush=True)
+        results = saved() | results
         with replacing(RESULTS) as file:
             lines = ",\n".join(json.dumps(results[job]) for job in sorted(results))
             file.write(f"[\n{lines}\n]\n".encode())
     for length in LENGTHS:
-        rewrite(f"{length} bytes", table(results, length), "results/software.md")
+        rewrite(f"{length} bytes", table(saved(), length), "results/software.md")
+
+
+def saved() -> Results:
+    entries = json.loads(RESULTS.read_text()) if RESULTS.exists() else []
+    return {Job(*map(each.get, Job._fields)): each for each in entries}
 
 
 def samples(length: int, rows: int) -> tuple[Any, Any]:

@@ -12,11 +12,10 @@ from .rbf import NOTHING, Array, Distances, Flags, Matches
 class Ecf(Array):
     nearest: int = 1
 
+    settled = Array.identifies
+
     def fires(self, distances: Distances) -> Flags:
         return distances <= self.neurons.fields
-
-    def settled(self, vectors: Bytes, categories: Integers) -> Flags:
-        return self.identifies(vectors, categories)
 
     def lesson(self, vector: Bytes, category: int) -> bool:
         neurons, active = self.neurons, self.active

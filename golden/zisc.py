@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from .answers import Bytes, Integers
+from .answers import Bytes
 from .rbf import Array, Distances, Flags
 
 COUNTER_EXAMPLE = 0
@@ -15,11 +15,10 @@ class Zisc(Array):
     rule: str = "chip"
     knn: bool = False
 
+    settled = Array.identifies
+
     def fires(self, distances: Distances) -> Flags:
         return (distances < self.neurons.fields) | self.knn
-
-    def settled(self, vectors: Bytes, categories: Integers) -> Flags:
-        return self.identifies(vectors, categories)
 
     def lesson(self, vector: Bytes, category: int) -> bool:
         neurons, active = self.neurons, self.active
