@@ -3,7 +3,7 @@
 import json
 import shutil
 import tempfile
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from importlib.metadata import version
 from pathlib import Path
@@ -17,13 +17,13 @@ from ..host import cache, process, yowasp
 from . import output_registers
 from .catalog import Board
 from .pins import OnSpi, OnUart, choose_baud
-from .sizing import check_fits, usual_clock_mhz
+from .sizing import check_fits, is_spread, usual_clock_mhz
 from .top import Top
 
 # Without this, Yosys wraps each block RAM in logic for collisions that never happen.
 BEFORE_SYNTHESIS = "proc; memory_nordff"
 # By default the placer cares too much for the length of wires, and too little for the slowest.
-FOR_SPEED = ["--placer-heap-timingweight", "30", "--placer-heap-critexp", "3"]
+FOR_SPEED = ("--placer-heap-timingweight", "30", "--placer-heap-critexp", "3")
 MAX_CLOCKS = 6
 # Another seed moves the clock by a few per cent, so it is worth trying only on a near miss.
 NEAR_MISS = 0.95
@@ -76,12 +76,14 @@ def build(
 
     if options.get("clock_mhz") is None:
         options["clock_mhz"] = usual_clock_mhz(board, config)
-    return close_timing(board, on_uart, **options)
+    # Placing for speed lengthens other wires, and a spread core has no routes to spare.
+    return close_timing(board, on_uart, () if is_spread(config) else FOR_SPEED, **options)
 
 
 def close_timing(
     board: Board,
     core_at: Callable[[float], OnUart | OnSpi],
+    weights: Sequence[str] = FOR_SPEED,
     *,
     clock_mhz: float | None = None,
     seed: int = 1,
@@ -98,7 +100,7 @@ def close_timing(
             design = _Design(board, Top(board, pll, core_at(pll.mhz)), Path(scratch))
             for next_seed in range(seed, seed + SEEDS_PER_CLOCK):
                 say(f"placing and routing for {pll.mhz:.5g} MHz with seed {next_seed}")
-                tried.append(result := design.place(pll.mhz, next_seed, placer))
+                tried.append(result := design.place(pll.mhz, next_seed, placer, weights))
                 if result.fmax_mhz >= result.clock_mhz:
                     return result
                 say(f"that reached only {result.fmax_mhz:.5g} MHz")
@@ -122,16 +124,8 @@ class _Design:
         self._work = Path(tempfile.mkdtemp(dir=scratch))
         self._bitstream = f"top{board.bitstream_suffix}"
 
-    def place(self, clock_mhz: float, seed: int, placer: str) -> Build:
-        options = [
-            "--seed",
-            str(seed),
-            "--placer",
-            placer,
-            "--freq",
-            f"{clock_mhz:.3f}",
-            *FOR_SPEED,
-        ]
+    def place(self, clock_mhz: float, seed: int, placer: str, weights: Sequence[str]) -> Build:
+        options = ["--seed", str(seed), "--placer", placer, "--freq", f"{clock_mhz:.3f}", *weights]
         tools = [version(f"yowasp-{tool}") for tool in ("yosys", f"nextpnr-{self._family}")]
         rewriting = Path(output_registers.__file__).read_bytes()
         key = [self._plan.digest().hex(), rewriting, *options, *tools]

@@ -19,7 +19,7 @@ SHAPE = ("rows", "lanes")
 NEAR = 1.05
 # Shapes come smallest first, and the rest add speed but next to no room.
 SMALL_SHAPES = 64
-# More RAM blocks than this stretch a core across the whole die, and it clocks lower.
+# More RAM blocks than this stretch a core across the whole die, where it is hard to route.
 SPREAD_RAM_BLOCKS, SPREAD_CLOCK_MHZ = 150, 100
 
 
@@ -35,10 +35,13 @@ def area(config: CoreConfig) -> Area:
     return core._replace(luts=core.luts + 710, ram_blocks=core.ram_blocks + -(-buffer // 512))
 
 
+def is_spread(config: CoreConfig) -> bool:
+    return area(config).ram_blocks > SPREAD_RAM_BLOCKS
+
+
 def usual_clock_mhz(board: Board, config: CoreConfig) -> float:
     """A clock that the first placement should meet, since a miss costs a whole further one."""
-    spread = area(config).ram_blocks > SPREAD_RAM_BLOCKS
-    return SPREAD_CLOCK_MHZ if spread else board.device.clock_mhz
+    return SPREAD_CLOCK_MHZ if is_spread(config) else board.device.clock_mhz
 
 
 def line_rate(config: CoreConfig, baud: int) -> float:
