@@ -76,7 +76,7 @@ def build(
 
     if options.get("clock_mhz") is None:
         options["clock_mhz"] = usual_clock_mhz(board, config)
-    # Placing for speed lengthens other wires, and a spread core has no routes to spare.
+    # A spread core is short of routes, and gains no clock from being placed for speed.
     return close_timing(board, on_uart, () if is_spread(config) else FOR_SPEED, **options)
 
 

@@ -20,7 +20,8 @@ NEAR = 1.05
 # Shapes come smallest first, and the rest add speed but next to no room.
 SMALL_SHAPES = 64
 # More RAM blocks than this stretch a core across the whole die, where it is hard to route.
-SPREAD_RAM_BLOCKS, SPREAD_CLOCK_MHZ = 150, 100
+# With more LUTs than this as well, its routing may never end.
+SPREAD_RAM_BLOCKS, SPREAD_LUTS, SPREAD_CLOCK_MHZ = 150, 36_000, 100
 
 
 class TooLarge(ValueError):
@@ -63,6 +64,7 @@ def fastest(
     """The shape of `config` that answers soonest on `board`, with its `fixed` fields kept.
 
     It takes at most `luts` LUTs: by default the board's budget, or all if the shape is fixed.
+    By default it also avoids a spread core that is too large to route.
     """
     room = _room(board, fixed, luts, baked)
     areas = {shape: area(shape) for shape in _shapes(board, config, fixed)}
@@ -70,6 +72,9 @@ def fastest(
     if not fitting:
         least = min(areas.values(), key=lambda needed: _excess(needed, room))
         check_fits(board, least, room)
+    if luts is None:
+        routable = [s for s in fitting if areas[s].luts <= SPREAD_LUTS or not is_spread(s)]
+        fitting = routable or fitting
     cycles = {shape: shape.cycles_per_match for shape in fitting}
     enough = NEAR * min(cycles.values())
     near = [shape for shape in fitting if cycles[shape] <= enough]

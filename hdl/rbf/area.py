@@ -16,8 +16,8 @@ LUTS = {
     "ecp5": {"control": 1500, "row": 200, "lane": 6, "judge": 110, "tree": 29},
 }
 MAX_SHAPE_ROWS = 64
-# A wider row is cheaper, but spans so many RAM blocks that it clocks badly.
-MAX_SHAPE_LANES = 40
+# A wider row is cheaper, but spans so many RAM blocks that it may not route.
+MAX_SHAPE_LANES = 28
 
 
 def estimate(geometry: Geometry, places: int) -> Area:

@@ -61,6 +61,12 @@ def test_a_core_that_spreads_over_the_die_aims_lower():
     assert [sizing.usual_clock_mhz(board, config) for config in (compact, spread)] == [120, 100]
 
 
+def test_a_spread_core_stays_small_enough_to_route_unless_asked():
+    board, config = BOARDS["ulx3s-85f"], ZiscConfig(length=256, neurons=1024)
+    usual, asked = (sizing.area(sizing.fastest(board, config, luts=n)) for n in (None, 45_000))
+    assert usual.luts <= sizing.SPREAD_LUTS < asked.luts
+
+
 def test_the_ram_for_long_vectors_is_counted_as_yosys_maps_it():
     config = ZiscConfig(length=256, neurons=1024, rows=9, lanes=64, queries=2, family="ecp5")
     assert config.area().ram_blocks == 176
