@@ -62,9 +62,10 @@ def test_a_core_that_spreads_over_the_die_aims_lower():
 
 
 def test_a_spread_core_stays_small_enough_to_route_unless_asked():
-    board, config = BOARDS["ulx3s-85f"], ZiscConfig(length=256, neurons=1024)
-    usual, asked = (sizing.area(sizing.fastest(board, config, luts=n)) for n in (None, 45_000))
-    assert usual.luts <= sizing.SPREAD_LUTS < asked.luts
+    board, config = BOARDS["ulx3s-85f"], ZiscConfig(length=256, neurons=800)
+    usual, asked = (sizing.fastest(board, config, luts=luts) for luts in (None, 45_000))
+    assert sizing.is_spread(asked) and sizing.area(asked).luts > sizing.SPREAD_LUTS
+    assert not sizing.is_spread(usual)
 
 
 def test_the_ram_for_long_vectors_is_counted_as_yosys_maps_it():
