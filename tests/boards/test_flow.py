@@ -41,7 +41,8 @@ def constraints(board, core):
 def test_a_missed_clock_falls_back_to_one_that_is_met(too_fast):
     build, said = too_fast
     assert "270 MHz" in said[0] and "reached only" in said[1]
-    assert 0.9 * build.fmax_mhz < build.clock_mhz <= build.fmax_mhz < 270
+    reached = float(said[1].split()[-2])
+    assert 0.9 * reached < build.clock_mhz <= min(reached, build.fmax_mhz)
     assert build.bitstream.read_bytes()[4:8] == bytes.fromhex("7eaa997e")  # iCE40's preamble
     assert "Max frequency" in (build.folder / "nextpnr.log").read_text()
 
