@@ -140,7 +140,8 @@ class _Design:
             if not (self._work / "top.json").exists():
                 self._plan.extract(self._work)
                 self._tool(*synthesise)
-                output_registers.absorb(self._work / "top.json")
+                if self._family == "ecp5":
+                    output_registers.absorb(self._work / "top.json")
             self._tool(*route, *options, "--timing-allow-fail", "--report", "report.json")
         except process.ToolError as error:
             # An assertion is the tool's own fault, and hangs on the details of one netlist.
