@@ -13,7 +13,7 @@ from amaranth.lib import data, stream, wiring
 from amaranth.lib.crc import Processor, catalog
 from amaranth.utils import exact_log2
 
-from .lib.pipeline import moves
+from .lib.pipeline import delayed, moves
 from .lib.ports import inputs, outputs
 from .protocol import WORD_BITS, WORD_BYTES, CommandPort, CommandSignature
 
@@ -89,10 +89,11 @@ class Session(wiring.Component):
         with m.If(commands.ready):
             m.d.sync += commands.valid.eq(0)
         taken = Signal()
-        m.d.comb += self.requests.ready.eq(taken)
-        m.d.sync += taken.eq(moves(commands))
+        passed = delayed(m, moves(commands), reset=True)  # apart, since the core's ready is late
+        m.d.comb += self.requests.ready.eq(taken | passed)
+        m.d.sync += taken.eq(0)
         waiting = Signal()
-        m.d.comb += waiting.eq(self.requests.valid & ~taken)
+        m.d.comb += waiting.eq(self.requests.valid & ~self.requests.ready)
         with m.If(reading & waiting & ~commands.valid):
             with m.If(accepted & ~incoming.end):
                 m.d.sync += commands.valid.eq(1)

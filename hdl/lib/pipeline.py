@@ -44,13 +44,6 @@ def part_of(word: Value, index: Value, width: int) -> Value:
     return parts[0]
 
 
-def delayed_lane(m: Module, word: Value, lane: Value, width: int) -> Value:
-    """A lane of a wide word, a cycle later. The register splits the choice in two."""
-    late = max(2, len(lane) // 2)
-    few = delayed(m, part_of(word, lane[late:], min(len(word), width << late)))
-    return part_of(few, delayed(m, lane[:late]), width)
-
-
 def tree(leaves: Iterable[T], join: Callable[[T, T], T], stage: Callable[[T], T]) -> T:
     """Join neighbours until one is left. Each level goes through `stage`, an odd one out too."""
     level = list(leaves)

@@ -8,8 +8,8 @@ Follow one vector, and read the files in this order.
 3. `scanner` turns a job into *steps*, one a cycle. A scan has a step for each *beat* (`lanes`
    components) of each *slot* (one neuron in every row).
 4. `datapath` sends each step down the chain of rows, with that beat of the vector beside it.
-5. Each `row` adds the beat to its neuron's `distance`. After the last beat it judges the neuron,
-   may shrink its field, and passes on the better of it and the *match* from the row above.
+5. Each `row` adds the beat to its neuron's `distance`. After the last beat a `judge` sees whether
+   the neuron fires, may shrink its field, and passes on the better of it and the *match* so far.
 6. `datapath` keeps the best match of all slots, and queues it as the job's *result*.
 7. The recognizer gives that as the answer. A rule, such as `zisc`, decides from it whether to
    ask for one more job, which stores the vector as a neuron.

@@ -21,11 +21,12 @@ LUTS = {
     "query bit": (1, 0),
     "waiting bit": (2, 0.6),
     "judged bit": (6.2, 4.7),
+    "turn bit": (3, 2),
     "summed bit": (3.7, 2.1),
     "compared bit": (9, 3),
     "squared bit": (1.4, 1.1),
     "root bit": (4.3, 2.7),
-    "delay": (8, 0),
+    "delay": (4, 0),
 }
 MAX_SHAPE_ROWS = 64
 # A wider row is cheaper, but spans so many RAM blocks that it may not route.
@@ -44,24 +45,28 @@ def estimate(geometry: Geometry, places: int) -> Area:
     width, depth = geometry.beat_bits - geometry.spram_bits, geometry.beats * geometry.slots
     sprams = ceil_div(geometry.spram_bits, SPRAM_BITS)
     prototypes = ram_area(family, width, depth)._replace(sprams=sprams)
-    records = ram_area(family, geometry.record.size, geometry.slots)
-    return total_area(logic, *[prototypes, records] * rows, *[_buffers(geometry)] * queries)
+    turns = geometry.turns
+    records = ram_area(family, geometry.record.size, turns * geometry.slots, turns * LUT_RAM_DEPTH)
+    memories = [prototypes] * rows + [records] * (rows // turns) + [_buffers(geometry)] * queries
+    return total_area(logic, *memories)
 
 
 def _counts(geometry: Geometry, places: int) -> dict[str, float]:
     rows, queries, bits, norm = geometry.rows, geometry.queries, geometry.bits, geometry.norm
     meters, distance_bits = rows * queries, geometry.distance_bits
+    judges = rows // geometry.turns
     lanes = meters * geometry.lanes
     stages = ceil_div(distance_bits, geometry.beats) * (norm == "l2")
     waiting = places if geometry.family == "ice40" else 1
     return {
         "control": 1,
         "index bit": geometry.index_bits,
-        "record bit": rows * geometry.record.size,
+        "record bit": judges * geometry.record.size,
         "stored bit": rows * geometry.beat_bits,
         "query bit": meters * geometry.beat_bits,
         "waiting bit": waiting * queries * geometry.match.size,
-        "judged bit": meters * (distance_bits + geometry.category_bits),
+        "judged bit": judges * queries * (distance_bits + geometry.category_bits),
+        "turn bit": (rows - judges) * queries * distance_bits,
         "summed bit": lanes * (bits + (1.5 if bits > FEW_BITS else 1)) * (norm != "lsup"),
         "compared bit": lanes * bits * (norm in ("lsup", "both")),
         "squared bit": lanes * bits**2 * (norm == "l2"),

@@ -10,13 +10,13 @@ from ..lib.pipeline import ceil_div
 from ..protocol import Image, Op
 from . import area
 from .datapath import RELEASE_CYCLES, fetched_cycle, job_cycles, result_cycle, visit_cycle
-from .engine import ANSWER_CYCLES, Engine
+from .engine import Engine, answer_cycles, indexing_cycles
 from .geometry import Geometry
-from .host_port import STATE_CYCLES, WORD_CYCLES
+from .host_port import ASK_CYCLES, STATE_CYCLES, WORD_CYCLES
 from .intake import HEADER_CYCLES, REQUEST_CYCLES
 from .jobs import Rule
+from .judge import VERDICT
 from .recognizer import GATHER_CYCLES, spent_cycles
-from .row import VERDICT
 from .scanner import RESUME_CYCLES
 
 # What a time-out allows beyond twice the work that can be in hand.
@@ -49,25 +49,30 @@ class ArrayConfig(Geometry):
         return HEADER_CYCLES + ceil_div(self.length, self.granule)
 
     @property
+    def port_cycles(self) -> int:
+        """The least interval between answers, however short the scan."""
+        return max(self.load_cycles, answer_cycles(self))
+
+    @property
     def round_trip(self) -> int:
         """From a scan's last slot until its place among the results is free again."""
-        other_answers = ANSWER_CYCLES * (self.queries - 1) + spent_cycles(self)
+        other_answers = answer_cycles(self) * (self.queries - 1) + spent_cycles(self)
         return self.beats + result_cycle(self) + other_answers + RELEASE_CYCLES
 
     @property
     def places(self) -> int:
         """How many scans' results can wait."""
-        return self.backlog or ceil_div(self.round_trip, max(self.load_cycles, ANSWER_CYCLES))
+        return self.backlog or ceil_div(self.round_trip, self.port_cycles)
 
     def match_cycles(self, count: int) -> float:
         """The steady interval between answers, with `count` neurons committed."""
         shared = max(self.scan_cycles(count), self.round_trip / self.places) / self.queries
-        return max(shared, self.load_cycles, ANSWER_CYCLES)
+        return max(shared, self.port_cycles)
 
     def match_latency(self, count: int) -> int:
         """The cycles that one vector alone keeps the core busy."""
         scan = self.scan_cycles(count) + job_cycles(self)
-        return self.load_cycles + GATHER_CYCLES + scan + self.answer_words
+        return self.load_cycles + GATHER_CYCLES + scan + indexing_cycles(self) + self.answer_words
 
     def runner_up_cycles(self, count: int) -> int:
         """What each further rank adds."""
@@ -76,7 +81,7 @@ class ArrayConfig(Geometry):
     @property
     def read_cycles(self) -> int:
         """The interval between READs: a division, then a FETCH that rests after each word."""
-        rests = (self.prototype_words - 1) * (fetched_cycle(self) + WORD_CYCLES)
+        rests = (self.prototype_words - 1) * (fetched_cycle(self) + WORD_CYCLES + ASK_CYCLES)
         fetch = self.length + rests + job_cycles(self)
         return STATE_CYCLES + self.index_bits + fetch + WORD_CYCLES * self.record_words
 
@@ -117,5 +122,5 @@ class ArrayConfig(Geometry):
             # An ECP5's LUTs hold a long queue as cheaply as a short one, so a part-full array
             # keeps up with its input there. An iCE40 has only what a full one needs.
             scan = config.scan_cycles(self.neurons) * (self.family == "ice40")
-            interval = max(scan, config.queries * max(config.load_cycles, ANSWER_CYCLES))
+            interval = max(scan, config.queries * config.port_cycles)
             yield replace(config, backlog=ceil_div(config.round_trip, interval))

@@ -1,18 +1,22 @@
-"""The rows in a chain, with the scanner at their head and the results at their foot."""
+"""The rows and their judges in chains, with the scanner at the head and results at the foot."""
 
-from amaranth import Module, Mux, Signal
+from itertools import pairwise
+from typing import Any
+
+from amaranth import Module, Mux, Signal, Value
 from amaranth.lib import data, wiring
 
 from ..lib.layouts import structured
 from ..lib.memory import as_numbers
-from ..lib.pipeline import delayed, delayed_lane, moves, queued
+from ..lib.pipeline import delayed, moves, part_of, queued
 from ..lib.ports import inputs
 from ..protocol import WORD_BITS, Image
 from . import jobs
 from .distance import distance_cycles
 from .geometry import Geometry
+from .judge import HELD, MERGE, VERDICT, Judge, choice_cycles
 from .ranking import better_of
-from .row import HELD, MERGE, READ_CYCLES, VERDICT, Row, writes
+from .row import GROUP_BITS, READ_CYCLES, Row, picked, writes
 from .scanner import START_CYCLES, Scanner
 from .vectors import Filler, Vectors, loaders
 
@@ -24,21 +28,28 @@ SELECT_CYCLES = 1
 COLLECT_CYCLES = 2
 # From taking a result until its place can be booked again.
 RELEASE_CYCLES = 2
+# So many rows reach as far across a die as a signal travels in a cycle.
+ROWS_A_HOP = 12
+
+
+def foot_cycles(geometry: Geometry) -> int:
+    """Down the chain, and back to where it began."""
+    return geometry.rows + min(geometry.rows // ROWS_A_HOP, 2)
 
 
 def visit_cycle(geometry: Geometry) -> int:
-    """When a step's visit reaches the first row."""
-    return ACCESS + distance_cycles(geometry)
+    """When a step's visit reaches the first judge."""
+    return ACCESS + distance_cycles(geometry) + choice_cycles(geometry)
 
 
 def result_cycle(geometry: Geometry) -> int:
     """When the result of a final step can be taken."""
-    return visit_cycle(geometry) + MERGE + geometry.rows + COLLECT_CYCLES
+    return visit_cycle(geometry) + MERGE + foot_cycles(geometry) + COLLECT_CYCLES
 
 
 def fetched_cycle(geometry: Geometry) -> int:
     """When the component of a fetch's step is on `fetched`."""
-    return ACCESS + READ_CYCLES + SELECT_CYCLES + geometry.rows
+    return ACCESS + READ_CYCLES + SELECT_CYCLES + foot_cycles(geometry)
 
 
 def job_cycles(geometry: Geometry) -> int:
@@ -72,7 +83,9 @@ class Datapath(jobs.DatapathPorts):
         prototypes = as_numbers(image.entries[:, :words], used) if image else []
         records = as_numbers(image.entries[:, words:]) if image else []
         self.scanner = Scanner(geometry, len(records))
-        self.rows = [Row(geometry, n, prototypes[n::rows], records[n::rows]) for n in range(rows)]
+        self.rows = [Row(geometry, n, prototypes[n::rows]) for n in range(rows)]
+        judges = rows // geometry.turns
+        self.judges = [Judge(geometry, n, records[n::judges]) for n in range(judges)]
         served = {name: member.flip() for name, member in jobs.datapath_ports(geometry).items()}
         served["taps"] = jobs.taps(geometry).flip()
         super().__init__(served | inputs(**loaders(geometry), settings=geometry.settings, forget=1))
@@ -82,11 +95,16 @@ class Datapath(jobs.DatapathPorts):
         geometry = self.geometry
         m.submodules.scanner = scanner = self.scanner
         m.submodules.vectors = vectors = Vectors(geometry)
-        for index, row in enumerate(self.rows):
-            m.submodules[f"row{index}"] = row
-            if index:
-                wiring.connect(m, self.rows[index - 1].down, row.up)
-        m.d.comb += (tap.eq(row.tap) for tap, row in zip(self.taps, self.rows, strict=False))
+        for index, judge in enumerate(self.judges):
+            m.submodules[f"judge{index}"] = judge
+        places = (each for judge in self.judges for each in judge.distances)
+        for row, place in zip(self.rows, places, strict=True):
+            m.submodules[f"row{row.index}"] = row
+            m.d.comb += (port.eq(each) for port, each in zip(place, row.distances, strict=True))
+        chains: list[list[Any]] = [self.rows, self.judges]
+        for upper, lower in (pair for chain in chains for pair in pairwise(chain)):
+            wiring.connect(m, upper.down, lower.up)
+        m.d.comb += (tap.eq(each.tap) for tap, each in zip(self.taps, self.judges, strict=False))
         wiring.connect(m, wiring.flipped(self.jobs), scanner.jobs)
         wiring.connect(m, wiring.flipped(self.load), vectors.load)
         wiring.connect(m, wiring.flipped(self.restore), vectors.restore)
@@ -100,7 +118,8 @@ class Datapath(jobs.DatapathPorts):
 
         steps = self._follow(m, scanner.step)
         last_match = structured(geometry.match)
-        self._feed(m, steps, vectors, last_match)
+        self._feed(m, steps, vectors)
+        self._visit(m, steps, last_match)
         self._fetch(m, steps, vectors)
         waiting = self._collect(m, steps, last_match)
 
@@ -127,25 +146,20 @@ class Datapath(jobs.DatapathPorts):
                 held = before.visit[name]
                 if age == 1 or (age - visit_cycle(geometry)) % geometry.beats == 0:
                     held = Signal.like(held, name=name)
-                    with m.If(before.last):
+                    with m.If(before.visit.last):
                         m.d.sync += held.eq(before.visit[name])
                 m.d.comb += step.visit[name].eq(held)
             steps.append(step)
         return steps
 
-    def _feed(
-        self, m: Module, steps: list[data.View], vectors: Vectors, last_match: data.View
-    ) -> None:
+    def _feed(self, m: Module, steps: list[data.View], vectors: Vectors) -> None:
         geometry, head = self.geometry, self.rows[0].up
         m.d.comb += [
             vectors.buffers.eq(steps[ACCESS].buffers),
             vectors.beat.eq(steps[ACCESS].beat),
             *(head.queries[n].eq(query) for n, query in enumerate(vectors.queries)),
             head.first.eq(steps[ACCESS + READ_CYCLES].first),
-            head.settings.eq(self.settings),
-            head.last_match.eq(last_match),
-            head.record.eq(self.scanner.record),
-            self.scanner.stored.eq(steps[visit_cycle(geometry) + VERDICT].visit.store),
+            head.lsup.eq(self.settings.lsup if geometry.norm == "both" else 0),
         ]
 
         # A write waits for its vector, in the rest that follows every store.
@@ -155,46 +169,63 @@ class Datapath(jobs.DatapathPorts):
         m.d.comb += head.access.eq(access)
         m.d.comb += head.write.eq(delayed(m, writes(writing, 0)))
 
+    def _visit(self, m: Module, steps: list[data.View], last_match: data.View) -> None:
+        geometry, head = self.geometry, self.judges[0].up
+        m.d.comb += [
+            head.settings.eq(self.settings),
+            head.last_match.eq(last_match),
+            head.record.eq(self.scanner.record),
+            self.scanner.stored.eq(steps[visit_cycle(geometry) + VERDICT].visit.store),
+        ]
         slot, last = steps[visit_cycle(geometry) - 1].visit.address.slot, last_match.address
         passed = Mux(slot < last.slot, geometry.rows, Mux(slot == last.slot, last.row + 1, 0))
         m.d.comb += head.visit.eq(steps[visit_cycle(geometry)].visit)
         m.d.comb += head.visit.passed.eq(delayed(m, passed))
 
+    def _returned(self, m: Module, value: Any) -> Any:
+        return delayed(m, value, foot_cycles(self.geometry) - self.geometry.rows)
+
     def _fetch(self, m: Module, steps: list[data.View], vectors: Vectors) -> None:
-        geometry, foot = self.geometry, self.rows[-1].down
-        lane = steps[ACCESS + READ_CYCLES].access.lane
-        component = delayed_lane(m, vectors.queries[0], lane, geometry.stored_bits)
+        geometry, last_row = self.geometry, self.rows[-1]
+        at_foot = ACCESS + READ_CYCLES + geometry.rows
+
+        def component(groups: Value) -> Value:
+            group = steps[at_foot].access.lane[GROUP_BITS:]
+            chosen = delayed(m, part_of(groups, group, geometry.stored_bits), SELECT_CYCLES)
+            return self._returned(m, chosen)
+
+        vector = picked(geometry, last_row.up.queries[0], steps[at_foot - 1].access.lane)
         step = steps[fetched_cycle(geometry)]
         m.d.comb += [
             self.fetched.valid.eq(step.fetch),
             self.fetched.last.eq(step.final),
-            self.fetched.prototype.eq(foot.component),
-            self.fetched.vector.eq(delayed(m, component, geometry.rows)),
+            self.fetched.prototype.eq(component(last_row.down.picked)),
+            self.fetched.vector.eq(component(delayed(m, vector))),
             vectors.rewrite.lanes.valid.eq(self.rewrite.valid),
             vectors.rewrite.lanes.payload.eq(self.rewrite.payload),
         ]
         with m.If(steps[0].fetch):
             m.d.sync += vectors.rewrite.buffer.eq(jobs.spare(steps[0].buffers[0]))
-        with m.If(steps[visit_cycle(geometry) + VERDICT + geometry.rows].fetch):
-            m.d.sync += self.record.eq(foot.record)
+        record = self._returned(m, self.judges[-1].down.record)
+        with m.If(steps[visit_cycle(geometry) + VERDICT + foot_cycles(geometry)].fetch):
+            m.d.sync += self.record.eq(record)
 
     def _collect(self, m: Module, steps: list[data.View], last_match: data.View) -> Signal:
         """Merge the slots of each scan into its result. Returns whether any result is awaited."""
         geometry, scanner = self.geometry, self.scanner
-        nearing, arriving, merged = steps[-3:]
-        judged = delayed(m, nearing.visit.occupied != 0)
+        arriving, merged = steps[-2:]
         result = structured(jobs.result(geometry))
         m.d.comb += result.extra_queries.eq(merged.extra_queries)
-        for n, match in enumerate(self.rows[-1].down.matches):
+        for n, match in enumerate(self.judges[-1].down.matches):
             best = structured(geometry.match)
             earlier, later = Signal.like(best, name="earlier"), Signal.like(best, name="later")
-            m.d.comb += earlier.eq(best), later.eq(match), result.matches[n].eq(best)
-            m.d.comb += later.address.slot.eq(arriving.visit.address.slot)
-            # After a result the search starts again, and an empty step brings rubbish.
-            for view, void in ((earlier, merged.final), (later, ~judged)):
-                with m.If(void):
-                    m.d.comb += view.found.eq(0), view.preferred.eq(0)
-                    m.d.comb += view.disputed.eq(0), view.tally.eq(0)
+            m.d.comb += earlier.eq(best), result.matches[n].eq(best)
+            m.d.comb += later.eq(self._returned(m, match))
+            if geometry.turns == 1:
+                m.d.comb += later.address.slot.eq(arriving.visit.address.slot)
+            with m.If(merged.final):  # the search starts again
+                m.d.comb += earlier.found.eq(0), earlier.preferred.eq(0)
+                m.d.comb += earlier.disputed.eq(0), earlier.tally.eq(0)
             m.d.sync += best.eq(better_of(m, earlier, later))
         with m.If(merged.final):
             m.d.sync += last_match.eq(result.matches[0])

@@ -5,7 +5,7 @@ from typing import NamedTuple
 from amaranth import Cat, Const, Module, Mux, Signal, Value
 from amaranth.lib import wiring
 
-from ..lib.pipeline import ceil_div, delayed, exceeds, subtrahend, tree
+from ..lib.pipeline import delayed, exceeds, subtrahend, tree
 from ..lib.ports import inputs, outputs
 from ..protocol import MAX_BITS
 from .adders import Addition, Bit, Term, sums
@@ -20,15 +20,15 @@ ABSOLUTE_CYCLES = 1
 FEW_BITS = 2
 
 
-def levels_a_cycle(geometry: Geometry) -> int:
-    """Narrow adders are quick, and a register after each would outnumber the LUTs."""
-    return 2 if geometry.norm == "l1" else 1
+def joined_levels(geometry: Geometry) -> int:
+    """The tree's first adders are narrow and near each other, so they need no register between."""
+    return int(geometry.norm == "l1" and geometry.levels > 1)
 
 
 def beat_cycles(geometry: Geometry) -> int:
     """From a beat until it is accumulated."""
     squaring = (ABSOLUTE_CYCLES + SQUARE_CYCLES) * (geometry.norm == "l2")
-    return SUBTRACT_CYCLES + squaring + ceil_div(geometry.levels, levels_a_cycle(geometry))
+    return SUBTRACT_CYCLES + squaring + geometry.levels - joined_levels(geometry)
 
 
 def distance_cycles(geometry: Geometry) -> int:
@@ -138,7 +138,7 @@ class Distance(wiring.Component):
                 a, b = pairs[n]
                 most = a.most + b.most + (not isinstance(a.carry, int))
                 level[n : n + 2] = [Partial(Term(total[: most.bit_length()]), b.carry, most)]
-            if number == geometry.levels or number % levels_a_cycle(geometry) == 0:
+            if number > joined_levels(geometry):
                 inverted = geometry.family == "ice40" and len(level) == 1 and geometry.norm != "l2"
                 level = [_registered(m, each, inverted) for each in level]
         return level[0]

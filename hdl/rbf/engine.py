@@ -17,8 +17,15 @@ from .intake import Intake
 from .jobs import Controller, Rule
 from .recognizer import Recognizer
 
-# An answer takes a cycle to be put together, and one for each of its words.
-ANSWER_CYCLES = 3
+
+def indexing_cycles(geometry: Geometry) -> int:
+    """To multiply a slot by the rows, unless that is a shift."""
+    return int(geometry.rows.bit_count() > 1)
+
+
+def answer_cycles(geometry: Geometry) -> int:
+    """A cycle to take the match, and after its index is known, one for each of two words."""
+    return 3 + indexing_cycles(geometry)
 
 
 class Engine(EnginePorts):
@@ -129,7 +136,8 @@ class Engine(EnginePorts):
 
         # Shifts and adds, so that no multiplier block is spent on a constant.
         shifts = [bit for bit in range(geometry.rows.bit_length()) if geometry.rows >> bit & 1]
-        index = sum((match.address.slot << bit for bit in shifts), match.address.row)
+        first = Value.cast(sum(match.address.slot << bit for bit in shifts))[: geometry.index_bits]
+        index = delayed(m, first, indexing_cycles(geometry)) + match.address.row
         answer = structured(geometry.answer)
         m.d.comb += answer.distance.eq(-1), answer.neuron.eq(-1)
         m.d.comb += (answer[name].eq(extras[name]) for name in geometry.rule_answer)
@@ -141,7 +149,7 @@ class Engine(EnginePorts):
             m.d.comb += answer.status.eq(Mux(disputed, Status.UNCERTAIN, Status.IDENTIFIED))
 
         word, words = Signal(range(geometry.answer_words)), geometry.answer_words
-        with m.If(sending):
+        with m.If(sending & delayed(m, sending, indexing_cycles(geometry))):
             m.d.comb += self.replies.valid.eq(1)
             m.d.comb += self.replies.payload.eq(answer.as_value().word_select(word, WORD_BITS))
             with m.If(self.replies.ready):

@@ -17,6 +17,8 @@ from ..protocol import MAX_BITS, MAX_LENGTH, WORD_BITS, Status, packed_words, wo
 MAX_NEURONS = 65_535
 MAX_ROWS = 1024
 MAX_QUERIES = 8
+# Powers of two, so that a neuron's index is the address of its record.
+SHARING_ROWS = (2, 4)
 MAX_CATEGORY_BITS = 15
 INDEX_BITS = MAX_NEURONS.bit_length()
 # As on the chips. `Geometry.field_bits` is more for vectors that need it.
@@ -111,6 +113,12 @@ class Geometry(CoreConfig):
     def beats(self) -> int:
         """The clocks that a row spends on one neuron."""
         return ceil_div(self.length, self.lanes)
+
+    @property
+    def turns(self) -> int:
+        """How many rows share a judge. A few can, if each needs it only once in as many cycles."""
+        shared = self.rows in SHARING_ROWS and self.rows <= self.beats and not self.tapped
+        return self.rows if shared else 1
 
     @property
     def granule(self) -> int:

@@ -3,7 +3,7 @@
 from amaranth import Cat, Module, Mux, Signal
 from amaranth.lib import stream
 
-from ..lib.pipeline import moves
+from ..lib.pipeline import delayed, moves
 from ..lib.ports import outputs
 from ..protocol import WORD_BITS, Op, WordStream
 from . import jobs
@@ -12,6 +12,8 @@ from .jobs import Action
 
 # A word of a READ is gathered in one cycle, and given in the next.
 WORD_CYCLES = 2
+# From then until the next word is asked for. It keeps the host's `ready` from the scanner.
+ASK_CYCLES = 1
 # The state that sees a READ, and the one that issues a WRITE's job.
 STATE_CYCLES = 1
 
@@ -56,7 +58,9 @@ class HostPort(jobs.Controller):
         with m.If(self.asked):
             m.d.sync += to_ask.eq(to_ask - 1)
         with m.If(moves(self.words)):
-            m.d.sync += self.words.valid.eq(0), word.eq(0), to_ask.eq(lanes - 1)
+            m.d.sync += self.words.valid.eq(0)
+        with m.If(delayed(m, moves(self.words), ASK_CYCLES)):
+            m.d.sync += word.eq(0), to_ask.eq(lanes - 1)
         with m.If(self.fetched.valid):
             for lane in range(lanes):
                 with m.If(committed & (filled == lane)):

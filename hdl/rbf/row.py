@@ -6,22 +6,16 @@ from amaranth import Cat, Module, Mux, Signal, Value
 from amaranth.lib import data, wiring
 from amaranth.lib.wiring import Out
 
-from ..lib.layouts import structured
-from ..lib.memory import ram
-from ..lib.pipeline import delayed, delayed_lane, exceeds, lanes_of, subtrahend
+from ..lib.pipeline import ceil_div, delayed, lanes_of, part_of, subtrahend
 from ..lib.ports import inputs, outputs
-from . import jobs
 from .distance import Distance
 from .geometry import Geometry
 from .prototypes import Prototypes
-from .ranking import better_of
 
 # Cycles from an address to its word in a register: block RAM is too slow to feed logic.
 READ_CYCLES = 2
-# Cycles from a `visit` to the verdict on its neuron, to its write, and to the merged match.
-VERDICT, MERGE = READ_CYCLES + 1, READ_CYCLES + 2
-# The parts of a visit that stand still for `beats` cycles after a neuron's last step.
-HELD = ("address", "question")
+# A fetch picks a lane from each group of neighbours, and leaves the long wires to the foot.
+GROUP_BITS = 2
 
 
 def access(geometry: Geometry) -> data.StructLayout:
@@ -40,17 +34,11 @@ def writes(access: data.View, row: int) -> Value:
     return access.write & (access.row == row)
 
 
-def visit(geometry: Geometry) -> data.StructLayout:
-    """What to do with the records of a slot, while the distances of a beat are on their way."""
-    return data.StructLayout(
-        {
-            "occupied": range(geometry.rows + 1),  # rows to judge; none before the last beat
-            "passed": range(geometry.rows + 1),  # rows at or before the last result's neuron
-            "store": 1,
-            "address": geometry.address,
-            "question": jobs.question(geometry),
-        }
-    )
+def picked(geometry: Geometry, beat: Value, lane: Value) -> Value:
+    """Of each group of lanes, that which the low bits of `lane` name."""
+    width, size = geometry.stored_bits, geometry.stored_bits << GROUP_BITS
+    groups = (beat[at : at + size] for at in range(0, len(beat), size))
+    return Cat(part_of(group, lane[:GROUP_BITS], width) for group in groups)
 
 
 class Bus(wiring.PureInterface):
@@ -60,69 +48,46 @@ class Bus(wiring.PureInterface):
     write: Signal  # with the access: it writes this row. Decoded ahead, as RAMs lie far apart
     queries: list[Signal]  # READ_CYCLES after a read, or together with a write
     first: Signal  # with the queries of a read: this is a neuron's first beat
-    component: Signal  # READ_CYCLES + 1 after the access: that at its row and lane
-    visit: data.View  # `distance_cycles` after the access
-    record: data.View  # VERDICT after the visit: that to store, then that of the row visited
-    matches: list[data.View]  # MERGE after the visit: each query's best in the slot so far
-    settings: data.View  # this and the next stand still during a scan that uses them
-    last_match: data.View
+    picked: Signal  # READ_CYCLES after the access: from its row, if that lies above
+    lsup: Signal  # it stands still during a scan
 
 
 def bus(geometry: Geometry) -> wiring.Signature:
-    members = outputs(access=access(geometry), write=1, first=1, component=geometry.stored_bits)
-    members |= outputs(visit=visit(geometry), record=geometry.record)
-    members |= outputs(settings=geometry.settings, last_match=geometry.match)
+    groups = ceil_div(geometry.lanes, 2**GROUP_BITS)
+    members = outputs(access=access(geometry), picked=groups * geometry.stored_bits)
     members["queries"] = Out(geometry.beat_bits).array(geometry.queries)
-    members["matches"] = Out(geometry.match).array(geometry.queries)
-    return wiring.Signature(members)
+    return wiring.Signature(members | outputs(write=1, first=1, lsup=1))
 
 
 class Row(wiring.Component):
-    """Holds every `rows`-th neuron from `index`, and works on one beat of one of them a cycle.
+    """Holds every `rows`-th prototype from `index`, and works on a beat of one of them a cycle.
 
-    An *access* reads a beat of the prototype, which a `Distance` compares with each query. The
-    *visit* follows, so that the record is read just as the distance is whole. At `VERDICT` the row
-    knows whether the neuron fires, and writes a record that is new or has shrunk. At `MERGE` the
-    neuron competes with the best of the rows above. A row never stalls.
+    An *access* reads that beat, and a `Distance` compares it with each query. A row never stalls.
 
     Ports:
         up (in): from the row above; `Bus` gives each member's cycle.
-        down (out): the same a cycle later, with this row's match, component and record put in.
-        tap (out): this row's own match, at MERGE. It is driven only if the geometry is `tapped`.
+        down (out): the same a cycle later, with this row's lanes put in if it is fetched.
+        distances (out): each query's, `distance_cycles` after the queries of a last beat.
     """
 
     up: Bus
     down: Bus
-    tap: data.View
+    distances: list[Signal]
 
-    def __init__(
-        self, geometry: Geometry, index: int, prototypes: Sequence[int], records: Sequence[int]
-    ) -> None:
+    def __init__(self, geometry: Geometry, index: int, prototypes: Sequence[int]) -> None:
         self.geometry, self.index = geometry, index
         self.prototypes = Prototypes(geometry, prototypes)
-        self.records = ram(geometry.family, geometry.record.size, geometry.slots, records)
-        given = outputs(down=bus(geometry), tap=jobs.tap(geometry))
-        super().__init__(inputs(up=bus(geometry)) | given)
+        distances = {"distances": Out(geometry.distance_bits).array(geometry.queries)}
+        super().__init__(inputs(up=bus(geometry)) | outputs(down=bus(geometry)) | distances)
 
     def elaborate(self, platform: object) -> Module:
         m = Module()
         geometry, up, down = self.geometry, self.up, self.down
-        accesses, lagging, visits = [up.access], [up.visit], [up.visit]
-        for age in range(1, VERDICT + 1):
-            # Synthesis shares these registers with the next rows' own.
-            accesses.append(delayed(m, accesses[-1]))
-            lagging.append(delayed(m, lagging[-1]))
-            visits.append(Signal.like(up.visit, name="visit"))
-            m.d.comb += visits[age].eq(lagging[age])
-            held = lagging[max(0, age + 1 - geometry.beats)]
-            m.d.comb += (visits[age][name].eq(held[name]) for name in HELD)
         m.d.comb += [
-            down.access.eq(accesses[1]),
+            down.access.eq(delayed(m, up.access)),
             down.write.eq(delayed(m, writes(up.access, self.index + 1))),
             down.first.eq(delayed(m, up.first)),
-            down.visit.eq(lagging[1]),
-            down.settings.eq(delayed(m, up.settings)),
-            down.last_match.eq(delayed(m, up.last_match)),
+            down.lsup.eq(delayed(m, up.lsup)),
             *(down.queries[n].eq(delayed(m, query)) for n, query in enumerate(up.queries)),
         ]
 
@@ -130,14 +95,13 @@ class Row(wiring.Component):
         m.d.comb += prototypes.address.eq(up.access.address), prototypes.write.eq(up.write)
         m.d.comb += prototypes.written.eq(up.queries[0])
         prototype = subtrahend(m, prototypes.read, inverted=geometry.family == "ice40")
-        component = delayed_lane(m, prototype, accesses[READ_CYCLES].lane, geometry.stored_bits)
-        fetched = accesses[READ_CYCLES + 1].row == self.index
-        m.d.comb += down.component.eq(delayed(m, Mux(fetched, component, up.component)))
 
-        m.submodules.records = self.records
-        reader = self.records.read_port()
-        m.d.comb += reader.addr.eq(up.visit.address.slot)
-        record = data.View(geometry.record, delayed(m, reader.data))
+        # Synthesis shares the lane's registers with the next rows' own.
+        lanes = picked(geometry, prototype, delayed(m, down.access, READ_CYCLES - 1).lane)
+        if self.index:
+            fetched = delayed(m, down.access.row == self.index, READ_CYCLES - 1)
+            lanes = Mux(fetched, lanes, up.picked)
+        m.d.comb += down.picked.eq(delayed(m, lanes))
 
         for n, query in enumerate(up.queries):
             m.submodules[f"distance{n}"] = meter = Distance(geometry)
@@ -145,76 +109,11 @@ class Row(wiring.Component):
                 meter.query.eq(self._compared(query)),
                 meter.prototype.eq(self._compared(prototype)),
                 meter.first.eq(up.first),
-                meter.lsup.eq(up.settings.lsup if geometry.norm == "both" else 0),
+                meter.lsup.eq(up.lsup),
+                self.distances[n].eq(meter.distance),
             ]
-            # Only the first query may rank or teach.
-            match, wrong = self._judge(m, meter.distance, record, visits, ranked=n == 0)
-            if n == 0:
-                self._update(m, meter.distance, record, wrong, visits[VERDICT])
-            m.d.comb += down.matches[n].eq(delayed(m, better_of(m, up.matches[n], match)))
-        if geometry.tapped:
-            m.d.comb += self.tap.match.eq(match)
-            m.d.sync += self.tap.valid.eq(visits[VERDICT].occupied.any())
-            m.d.sync += self.tap.slot.eq(visits[VERDICT].address.slot)
         return m
 
     def _compared(self, beat: Value) -> Value:
         fraction, stored = self.geometry.fraction_bits, self.geometry.stored_bits
         return Cat(lane[fraction:] for lane in lanes_of(beat, stored)) if fraction else beat
-
-    def _judge(
-        self, m: Module, distance: Value, record: data.View, visits: list[data.View], ranked: bool
-    ) -> tuple[data.View, Value]:
-        """The neuron as a match at MERGE, and at VERDICT whether it fired wrongly."""
-        geometry, settings, last = self.geometry, self.up.settings, self.up.last_match
-        reading, question = visits[READ_CYCLES], visits[VERDICT].question
-
-        active = reading.occupied > self.index
-        if geometry.contexts:
-            ours = (record.context == settings.context) & (record.lsup == settings.lsup)
-            active &= ours | (settings.context == 0)
-        active = delayed(m, active)
-        firing = delayed(m, geometry.fires(distance, record.field, settings))
-        same = delayed(m, record.category == reading.question.category)
-        degenerate = delayed(m, record.degenerate)
-        preferred = jobs.passes(question.prefer, firing, same, degenerate)
-
-        found = active
-        if ranked:
-            key = Cat(reading.passed <= self.index, record.category, distance)
-            further = delayed(m, exceeds(key, Cat(0, last.category, last.distance)))
-            after = Mux(preferred == last.preferred, further, last.preferred)
-            found &= ~question.runner_up | (last.found & after)
-
-        match = structured(geometry.match)
-        m.d.sync += [
-            match.found.eq(found),
-            match.preferred.eq(found & preferred),
-            match.tally.eq(found & jobs.passes(question.count, firing, same, degenerate)),
-            match.distance.eq(delayed(m, distance)),
-            match.category.eq(delayed(m, record.category)),
-            match.degenerate.eq(degenerate),
-            match.address.row.eq(self.index),
-        ]
-        return match, active & firing & ~same
-
-    def _update(
-        self, m: Module, distance: Value, record: data.View, wrong: Value, visit: data.View
-    ) -> None:
-        """Shrink, store or fetch the record, at VERDICT."""
-        geometry = self.geometry
-        floor = (record if geometry.contexts else self.up.settings).min_field
-        field, degenerate = geometry.shrink(m, distance, record.field, floor)
-        kept = delayed(m, record)
-        shrunk = Signal.like(record)
-        m.d.comb += shrunk.eq(kept), shrunk.field.eq(field)
-        m.d.comb += shrunk.degenerate.eq(kept.degenerate | degenerate)
-
-        chosen = visit.address.row == self.index
-        writer = self.records.write_port()
-        m.d.comb += [
-            writer.addr.eq(visit.address.slot),
-            writer.en.eq((visit.store & chosen) | (visit.question.shrink & wrong)),
-            writer.data.eq(Mux(visit.store, self.up.record, shrunk)),
-            self.down.record.eq(delayed(m, Mux(chosen, kept, self.up.record))),
-        ]

@@ -6,13 +6,13 @@ from amaranth.lib import data, stream, wiring
 from ..lib.layouts import structured
 from ..lib.pipeline import delayed
 from ..lib.ports import inputs, outputs
-from . import jobs, row
+from . import jobs, judge, row
 from .cursor import Cursor
 from .geometry import INDEX_BITS, Geometry
 from .jobs import Action, Part
 
 # A record that a step writes can be read by the step this many cycles later.
-WRITE_TO_READ = row.VERDICT + 1
+WRITE_TO_READ = judge.VERDICT + 1
 # From taking a job to its first step on `step`: it is queued, it runs, and the step is registered.
 START_CYCLES = 3
 # From `stored` until the next store runs.
@@ -23,11 +23,10 @@ def step(geometry: Geometry) -> data.StructLayout:
     return data.StructLayout(
         {
             "access": row.access(geometry),
-            "visit": row.visit(geometry),
+            "visit": judge.visit(geometry),
             "buffers": jobs.job(geometry)["buffers"].shape,
             "beat": range(geometry.beats),
             "first": 1,  # this is a neuron's first beat
-            "last": 1,  # and this its last step
             "extra_queries": range(geometry.queries),
             "fetch": 1,
             "final": 1,  # a result follows this step
@@ -162,7 +161,7 @@ class Scanner(wiring.Component):
             out.access.row.eq(job.address.row),
             out.access.lane.eq(cursor.lane),
             out.first.eq(cursor.first_beat),
-            out.last.eq(stepping & slot_ends),
+            out.visit.last.eq(stepping & slot_ends),
             out.visit.occupied.eq(0),
             out.visit.store.eq(writing & cursor.last_beat),
             out.visit.address.eq(job.address),

@@ -50,7 +50,7 @@ def prove(design, inputs, *, depth, mode="bmc", script="", arbitrary=()):
     "bmc" checks each Assert for `depth` cycles, and "prove" checks it for ever, by induction over
     `depth` cycles. "cover" must reach each Cover within them. `script` is Yosys commands that read
     any cell models. The solver chooses what the `arbitrary` memories start with; name them like
-    "*.row?.records".
+    "*.judge?.records".
     """
     words = [f"w:{memory}?[0123456789]*" for memory in arbitrary]
     unset = "\n".join(f"select -assert-any {word}\nsetattr -unset init {word}" for word in words)

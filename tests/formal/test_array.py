@@ -19,7 +19,7 @@ from gatelearn.hdl.rbf.zisc import ZiscConfig
 from tests.formal.prover import assume_handshake, keeps_handshake, prove
 
 TINY = dict(length=1, lanes=1, category_bits=2, backlog=1)
-RECORDS, PROTOTYPES = "*.row?.records", "*.row?.prototypes.ram"
+RECORDS, PROTOTYPES = "*.judge?.records", "*.row?.prototypes.ram"
 long = pytest.mark.long
 
 
@@ -39,7 +39,7 @@ class Bench:
 
     def record(self, neuron):
         slot, row = divmod(neuron, self.config.rows)
-        port = self.core.engine.datapath.rows[row].records.read_port(domain="comb")
+        port = self.core.engine.datapath.judges[row].records.read_port(domain="comb")
         self.m.d.comb += port.addr.eq(slot)
         return data.View(self.config.record, port.data)
 

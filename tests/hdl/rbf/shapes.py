@@ -5,8 +5,9 @@ import numpy as np
 SMALLEST = dict(length=1, neurons=1, rows=1, lanes=1, norm="lsup", category_bits=3)
 ONE_BEAT = dict(length=5, neurons=41, rows=2, lanes=5, queries=2, backlog=1)
 EVERYTHING = dict(length=7, neurons=23, rows=3, lanes=3, queries=3, norm="both", contexts=True)
-THE_CHIP = dict(length=4, neurons=9, rows=9, lanes=1, backlog=1)
+THE_CHIP = dict(length=4, neurons=12, rows=12, lanes=1, backlog=1)
 EUCLID = dict(length=13, neurons=20, rows=2, lanes=5, queries=2, norm="l2", bits=3)
+IN_TURNS = dict(length=8, neurons=37, rows=4, lanes=2, queries=2, norm="both", contexts=True)
 WIDEST = dict(length=256, neurons=14, rows=1, lanes=36, category_bits=15, backlog=1)
 
 

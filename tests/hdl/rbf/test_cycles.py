@@ -6,10 +6,10 @@ import pytest
 from gatelearn.drivers.driver import Driver
 from gatelearn.hdl.rbf.zisc import ZiscConfig
 from gatelearn.sim.verilator import VerilatorLink
-from tests.hdl.rbf.shapes import EUCLID, EVERYTHING, ONE_BEAT, THE_CHIP, WIDEST
+from tests.hdl.rbf.shapes import EUCLID, EVERYTHING, IN_TURNS, ONE_BEAT, THE_CHIP, WIDEST
 
 ROOMY = dict(length=5, neurons=200, rows=8, lanes=5)
-SHAPES = [EVERYTHING, ONE_BEAT, THE_CHIP, WIDEST, EUCLID, ROOMY]
+SHAPES = [EVERYTHING, ONE_BEAT, THE_CHIP, WIDEST, EUCLID, IN_TURNS, ROOMY]
 
 
 def filled(shape, count):

@@ -18,6 +18,7 @@ from tests.hdl.rbf.episodes import check_answers, check_state, play
 from tests.hdl.rbf.shapes import (
     EUCLID,
     EVERYTHING,
+    IN_TURNS,
     ONE_BEAT,
     SMALLEST,
     THE_CHIP,
@@ -26,7 +27,7 @@ from tests.hdl.rbf.shapes import (
 )
 
 QUICK = {"everything": EVERYTHING, "one-beat": ONE_BEAT, "the-chip": THE_CHIP, "widest": WIDEST}
-QUICK |= {"euclid": EUCLID}
+QUICK |= {"euclid": EUCLID, "in-turns": IN_TURNS}
 
 
 def on_verilator(shape, **link):
