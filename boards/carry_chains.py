@@ -3,21 +3,13 @@
 nextpnr spends two LUTs on each end that is connected, and Yosys connects them all.
 """
 
-import json
-from collections import Counter
-from pathlib import Path
-from typing import Any
+from .netlist import Cell, Netlist, ends_of_nets
 
 CONSTANTS, OPEN = ("0", "1"), "x"
 
 
-def open_ends(netlist: Path) -> None:
-    """Rewrite module `top` of a Yosys JSON file."""
-    design = json.loads(netlist.read_bytes())
-    top = design["modules"]["top"]
-    ends = [port["bits"] for port in top["ports"].values()]
-    ends += [nets for cell in top["cells"].values() for nets in cell["connections"].values()]
-    count = Counter(net for nets in ends for net in nets)
+def open_ends(top: Netlist) -> None:
+    count = ends_of_nets(top)
     for cell in top["cells"].values():
         if cell["type"] == "CCU2C":
             pins = cell["connections"]
@@ -26,10 +18,9 @@ def open_ends(netlist: Path) -> None:
             fixed = all(pins[pin][0] in CONSTANTS for pin in ("CIN", "C0", "D0"))
             if fixed and count[pins["S0"][0]] == 1:
                 _start_afresh(cell)
-    netlist.write_text(json.dumps(design))
 
 
-def _start_afresh(cell: dict[str, Any]) -> None:
+def _start_afresh(cell: Cell) -> None:
     """Have the first half make its carry from A and B alone, as nextpnr's own first cells do."""
     pins, parameters = cell["connections"], cell["parameters"]
     carry, c, d = (int(pins[pin][0]) for pin in ("CIN", "C0", "D0"))

@@ -22,6 +22,15 @@ class Icetime(NamedTuple):
     clock_mhz: float  # to aim for, with that margin
 
 
+class Die(NamedTuple):
+    """An ECP5, in tiles. RAM blocks come in fours, at each of these columns of each line."""
+
+    width: int
+    height: int
+    columns: tuple[int, ...]
+    lines: tuple[int, ...]
+
+
 class Device(NamedTuple):
     family: Family
     synthesis: str  # options for Yosys's script of the family
@@ -31,6 +40,7 @@ class Device(NamedTuple):
     clock_mhz: float  # that a core is likely to reach
     spi_clock_mhz: float = 50  # of the stand-in for the chips
     icetime: Icetime | None = None
+    die: Die | None = None
 
 
 class Programmer(NamedTuple):
@@ -40,6 +50,9 @@ class Programmer(NamedTuple):
     cables: tuple[str, ...] = ("",)  # tried in turn
 
 
+DIE_25F = Die(72, 50, (4, 13, 22, 33, 42, 51, 60), (25, 37))
+DIE_45F = Die(90, 71, (4, 13, 22, 31, 42, 51, 60, 69, 78), (10, 34, 58))
+DIE_85F = Die(126, 95, (4, 13, 22, 31, 40, 49, 58, 69, 78, 87, 96, 105, 114), (22, 46, 70, 82))
 # On the UP5K, a crowd of rarely used clock enables can leave nextpnr's placer with no solution.
 # By the end of the part's name. The 12F is held to its rating, though nextpnr offers a 25F.
 DEVICES = {
@@ -57,9 +70,9 @@ DEVICES = {
     # It is an HX8K inside.
     "HX4K": Device("ice40", "-device hx", Area(3_520, 20), 3_520, 81, 50, Icetime("hx8k", 0.1, 81)),
     "12F": Device("ecp5", "-nowidelut", Area(12_000, 32, 0, 28), 12_000, 130),
-    "25F": Device("ecp5", "-nowidelut", Area(24_288, 56, 0, 28), 20_500, 130),
-    "45F": Device("ecp5", "-nowidelut", Area(43_848, 108, 0, 72), 32_000, 130),
-    "85F": Device("ecp5", "-nowidelut", Area(83_640, 208, 0, 156), 45_000, 120),
+    "25F": Device("ecp5", "-nowidelut", Area(24_288, 56, 0, 28), 20_500, 130, die=DIE_25F),
+    "45F": Device("ecp5", "-nowidelut", Area(43_848, 108, 0, 72), 32_000, 130, die=DIE_45F),
+    "85F": Device("ecp5", "-nowidelut", Area(83_640, 208, 0, 156), 62_000, 120, die=DIE_85F),
 }
 # An ECP5's clock, over that of the slowest grade.
 SPEED_GRADES = {"7": 1.15, "8": 1.4}

@@ -15,7 +15,7 @@ from amaranth import Elaboratable
 from gatelearn.hdl.config import Area
 from gatelearn.host import cache, process, yowasp
 
-from . import carry_chains, output_registers, retiming, routing
+from . import carry_chains, floorplan, output_registers, retiming, routing
 from .catalog import Board
 from .pll import Pll
 from .sizing import check_fits
@@ -23,6 +23,8 @@ from .timing import Timing, judge
 
 # Without this, Yosys wraps each block RAM in logic for collisions that never happen.
 BEFORE_SYNTHESIS = "proc; memory_nordff"
+# ABC9's usual steps, told that a wire takes 1 ns and not 0.3, or it builds logic six LUTs deep.
+ECP5_MAPPING = "scratchpad -set abc9.script +&scorr;&sweep;&dc2;&dch,-f;&if,-W,1000;&mfs"
 
 LOGS = {"top.rpt": "yosys.log", "top.tim": "nextpnr.log", "report.json": "report.json"}
 NETLIST = "routed.json.gz"
@@ -61,21 +63,21 @@ class Design:
         self._plan = platform.prepare(
             top,
             emit_src=False,
-            script_after_read=BEFORE_SYNTHESIS,
+            script_after_read=BEFORE_SYNTHESIS + f"; {ECP5_MAPPING}" * (self._family == "ecp5"),
             synth_opts=board.device.synthesis + " -dsp" * inferring,
         )
         self.ports = {port: pin for port, pin, _ in platform.iter_port_constraints_bits()}
         commands = json.loads(self._plan.files["build_top.json"])["commands"]
         self._synthesise, self._route, self._pack = commands[:3]
-        self._work = Path(tempfile.mkdtemp(dir=scratch))
+        self._work, self._pinned = Path(tempfile.mkdtemp(dir=scratch)), False
 
     def place(self, seed: int, options: Sequence[str], say: Callable[[str], None]) -> Placement:
+        """`options` are nextpnr's. With no `--placer` among them, the design decides."""
         options = [*options, "--seed", str(seed), "--freq", f"{self._pll.mhz:.3f}"]
         options += ["--timing-allow-fail", "--report", "report.json", "--write", "routed.json"]
         tools = [version(f"yowasp-{tool}") for tool in ("yosys", f"nextpnr-{self._family}")]
-        rewriting = self._family == "ecp5" and [
-            Path(str(module.__file__)).read_bytes() for module in (output_registers, carry_chains)
-        ]
+        steps = (output_registers, carry_chains, floorplan) * (self._family == "ecp5")
+        rewriting = [Path(str(module.__file__)).read_bytes() for module in steps]
         key = [self._plan.digest().hex(), rewriting, *options, *tools]
         folder = cache.cached("placement", key, lambda kept: self._place(options, say, kept))
         if (folder / STALLED).exists():
@@ -141,8 +143,10 @@ class Design:
                 self._plan.extract(self._work)
                 self._tool(*self._synthesise)
                 if self._family == "ecp5":
-                    output_registers.absorb(self._work / "top.json")
-                    carry_chains.open_ends(self._work / "top.json")
+                    self._pinned = self._rewrite(self._work / "top.json")
+            # Round pinned RAMs the usual placer tears the control logic apart, and this does not.
+            if self._pinned and "--placer" not in options:
+                options = [*options, "--placer", "static"]
             tool, *usual = (word for word in self._route if word != "--quiet")
             yowasp.run(tool, [*usual, *options], self._work, watch=routing.Watcher(say))
         except routing.Stalled as stall:
@@ -158,6 +162,16 @@ class Design:
             for name, kept_name in LOGS.items():
                 if (self._work / name).exists():
                     shutil.copyfile(self._work / name, kept / kept_name)
+
+    def _rewrite(self, netlist: Path) -> bool:
+        """Returns whether it has been given a floorplan."""
+        design, device = json.loads(netlist.read_bytes()), self._board.device
+        top = design["modules"]["top"]
+        output_registers.absorb(top)
+        carry_chains.open_ends(top)
+        pinned = device.die and floorplan.pin_rams(top["cells"], device.die, device.size.luts)
+        netlist.write_text(json.dumps(design))
+        return bool(pinned)
 
     def _tool(self, tool: str, *args: str) -> None:
         yowasp.run(tool, args, self._work)

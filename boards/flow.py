@@ -32,7 +32,7 @@ class Options(TypedDict, total=False):
     clock_mhz: float | None
     seed: int
     seeds: int
-    placer: str
+    placer: str | None
     say: Callable[[str], None]
 
 
@@ -68,7 +68,7 @@ def close_timing(
     clock_mhz: float | None = None,
     seed: int = 1,
     seeds: int = 1,
-    placer: str = "heap",
+    placer: str | None = None,
     say: Callable[[str], None] = lambda message: None,
 ) -> Build:
     """The best of `seeds` placements, at no more than `clock_mhz`.
@@ -105,16 +105,17 @@ def _best(
     seeds: Sequence[int],
     least: int,
     wanted: tuple[float, float],
-    placer: str,
+    placer: str | None,
     say: Callable[[str], None],
 ) -> Placement:
     """Of `least` seeds, and of more while the best clock is a near miss: within `wanted`."""
     placed: list[Placement] = []
+    chosen = ["--placer", placer] if placer else []
     weights: Sequence[str] = FOR_SPEED
     for tried, seed in enumerate(seeds, 1):
         say(f"placing and routing with seed {seed}")
         try:
-            placed.append(placement := design.place(seed, ["--placer", placer, *weights], say))
+            placed.append(placement := design.place(seed, [*chosen, *weights], say))
         except (Stalled, Missed) as error:
             say(failure := str(error))
             if isinstance(error, Stalled):

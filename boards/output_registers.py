@@ -3,27 +3,17 @@
 A read takes 5.8 ns to leave a block, and 1 ns to leave the block's own output register.
 """
 
-import json
-from collections import Counter
-from pathlib import Path
-from typing import Any
-
-Cell = dict[str, Any]
+from .netlist import Cell, Netlist, ends_of_nets
 
 PLAIN_FLIP_FLOP = {"CLKMUX": "CLK", "CEMUX": "1", "LSRMUX": "LSR", "REGSET": "RESET"}
 PLAIN_RAM = {"REGMODE_A": "NOREG", "REGMODE_B": "NOREG"}
 WIDEST = 36
 
 
-def absorb(netlist: Path) -> None:
-    """Rewrite module `top` of a Yosys JSON file. A block takes all its registers, or none."""
-    design = json.loads(netlist.read_bytes())
-    top = design["modules"]["top"]
+def absorb(top: Netlist) -> None:
+    """A block takes all its registers, or none."""
     cells: dict[str, Cell] = top["cells"]
-    ends = [port["bits"] for port in top["ports"].values()]
-    ends += [nets for cell in cells.values() for nets in cell["connections"].values()]
-    # A net with one end is unused, and one with two has a single reader.
-    count = Counter(net for nets in ends for net in nets)
+    count = ends_of_nets(top)
     flip_flop_on = {
         cell["connections"]["DI"][0]: name
         for name, cell in cells.items()
@@ -43,7 +33,6 @@ def absorb(netlist: Path) -> None:
                 pins[pin] = cells.pop(flip_flop_on[net])["connections"]["Q"]
             pins["OCEA"] = pins["OCEB"] = ["1"]
             ram["parameters"] |= {"REGMODE_A": "OUTREG", "REGMODE_B": "OUTREG"}
-    netlist.write_text(json.dumps(design))
 
 
 def _has(cell: Cell, settings: dict[str, str]) -> bool:

@@ -21,13 +21,10 @@ SHAPE = ("rows", "lanes")
 RESOURCES = ("LUTs", "RAM blocks", "SPRAMs", "DSP blocks")
 # A shape this close to the fastest is as good, since a smaller one clocks better.
 NEAR = 1.05
+# Quicker lessons are worth this much more area.
+SPARE = 1.1
 # Shapes come smallest first, and the rest add speed but next to no room.
 SMALL_SHAPES = 64
-# More RAM blocks than this stretch a core across the whole die, where it is hard to route.
-# With more LUTs than this as well, its routing may never end.
-SPREAD_RAM_BLOCKS, SPREAD_LUTS = 150, 36_000
-# Three or more queries of wide components need this much room for their wires, as a share of LUTs.
-WIRY_SHARE = 0.6
 # The store is slow logic, so it is counted against the part's size and not against its budget.
 STORE_LUTS = 450
 # In a part that is fuller than this, the placer may search for ever.
@@ -67,18 +64,16 @@ def fitting(
     """The shapes of `config` that fit `board`, with its `fixed` fields kept. There is always one.
 
     They take at most `luts` LUTs: by default the board's budget, or all if the shape is fixed.
-    If others fit, they leave out cores that crowd the part and, by default, those that are
-    too hard to route.
+    If others fit, they leave out cores that crowd the part.
     """
     room = _room(board, fixed, luts, baked)
     areas = {shape: area(shape) for shape in _shapes(board, config, fixed)}
     fit = {shape: needed for shape, needed in areas.items() if _excess(needed, room) <= 1}
     if not fit:
         check_fits(board, min(areas.values(), key=lambda needed: _excess(needed, room)), room)
-    routable = {s: needed for s, needed in fit.items() if luts or routes(board, s, needed)}
     most = CROWDED * board.device.size.luts - STORE_LUTS * board.flash
-    roomy = {shape: needed for shape, needed in routable.items() if needed.luts <= most}
-    return roomy or routable or fit
+    roomy = {shape: needed for shape, needed in fit.items() if needed.luts <= most}
+    return roomy or fit
 
 
 def fastest(
@@ -95,7 +90,7 @@ def fastest(
     enough = NEAR * min(cycles.values())
     near = [shape for shape in areas if cycles[shape] <= enough]
     least = min(areas[shape].luts for shape in near)
-    small = [shape for shape in near if areas[shape].luts <= NEAR * least]
+    small = [shape for shape in near if areas[shape].luts <= SPARE * least]
     enough = NEAR * min(shape.cycles_per_learn for shape in small)
     quick = [shape for shape in small if shape.cycles_per_learn <= enough]
     return min(quick, key=lambda shape: (areas[shape].luts, areas[shape].sprams))
@@ -162,12 +157,6 @@ def _listed(amounts: Iterable[tuple[int, str]]) -> str:
     return f"{', '.join(first)} and {last}" if first else last
 
 
-def routes(board: Board, shape: CoreConfig, needed: Area) -> bool:
-    spread = needed.luts > SPREAD_LUTS and needed.ram_blocks > SPREAD_RAM_BLOCKS
-    wiry = shape.family == "ecp5" and getattr(shape, "queries", 1) > 2 and shape.bits > 4
-    return not (spread or (wiry and needed.luts > WIRY_SHARE * board.device.size.luts))
-
-
 def _room(board: Board, fixed: Mapping[str, Any], luts: int | None, baked: bool) -> Area:
     size = board.device.size
     if luts is None:
@@ -182,10 +171,17 @@ def _shapes(
 ) -> Iterator[Config]:
     config = replace(config, **{**fixed, "family": board.device.family})
     yield config
+    yield from _other_shapes(config, tuple(fixed.items()), limit)
+
+
+@lru_cache(maxsize=128)
+def _other_shapes(config: Any, fixed: Iterable[tuple[str, Any]], limit: int | None) -> list[Any]:
+    shapes = []
     for shape in islice(config.shapes(), limit):
         with suppress(ValueError):  # not every shape goes with what is fixed
-            changes = {name: v for name, v in fixed.items() if getattr(shape, name) != v}
-            yield replace(shape, **changes) if changes else shape
+            changes = {name: value for name, value in fixed if getattr(shape, name) != value}
+            shapes.append(replace(shape, **changes) if changes else shape)
+    return shapes
 
 
 def _excess(needed: Area, room: Area) -> float:

@@ -15,7 +15,6 @@ from gatelearn.boards.pll import Pll
 from gatelearn.build import bitstreams
 from gatelearn.build.request import CoreRequest
 from gatelearn.hdl.config import Area, CoreConfig
-from gatelearn.hdl.lib.memory import total_area
 from gatelearn.hdl.protocol import Op
 from gatelearn.hdl.udp import wire
 from gatelearn.hdl.udp.wire import Addresses
@@ -75,9 +74,6 @@ def choose(board: Board, request: CoreRequest, luts: int | None = None) -> CoreC
     def rate(config: CoreConfig) -> float:
         return udp_link.matches_per_second(config, board.device.clock_mhz * 1e6)
 
-    def routes(shape: CoreConfig) -> bool:
-        return sizing.routes(board, shape, total_area(sizing.area(shape), _extra(buffer)))
-
     area = sizing.area(fastest)
     no_larger = [fastest] + [
         shape
@@ -85,7 +81,7 @@ def choose(board: Board, request: CoreRequest, luts: int | None = None) -> CoreC
         if all(getattr(shape, name) == value for name, value in request.fixed.items())
         and all(ours <= its for ours, its in zip(sizing.area(shape), area, strict=True))
     ]
-    rates = {shape: rate(shape) for shape in (free and [*filter(routes, no_larger)]) or no_larger}
+    rates = {shape: rate(shape) for shape in no_larger}
     enough = max(rates.values()) / sizing.NEAR
     return min((shape for shape in rates if rates[shape] >= enough), key=sizing.area)
 

@@ -26,10 +26,9 @@ def test_only_idle_ends_are_opened(tmp_path):
     script = "read_rtlil top.il; synth_ecp5 -noiopad -nowidelut; delete =A:blackbox =A:whitebox; "
     yowasp.run("yosys", ["-q", "-p", script + "write_json before.json"], tmp_path)
     after = tmp_path / "after.json"
-    after.write_bytes((tmp_path / "before.json").read_bytes())
-    carry_chains.open_ends(after)
+    design = json.loads((tmp_path / "before.json").read_text())
+    carry_chains.open_ends(design["modules"]["top"])
 
-    design = json.loads(after.read_text())
     cells = design["modules"]["top"]["cells"].values()
     ends = [cell["connections"] for cell in cells if cell["type"] == "CCU2C"]
     assert sum(pins["CIN"] == ["x"] for pins in ends) >= 2

@@ -54,7 +54,8 @@ def test_a_core_is_no_larger_than_the_wire_can_use():
 
 
 def test_a_core_leaves_the_router_room_beside_the_bridge():
-    assert ethernet.choose(COLORLIGHT, CoreRequest(settings={"neurons": 1024})).queries == 2
+    config = ethernet.choose(COLORLIGHT, CoreRequest(settings={"neurons": 1024}))
+    assert sizing.area(config).luts + ethernet.EXTRA_LUTS < 0.75 * COLORLIGHT.device.size.luts
 
 
 def test_a_core_leaves_the_bridge_its_ram():

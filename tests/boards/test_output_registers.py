@@ -49,8 +49,9 @@ def top(tmp_path_factory):
     (folder / "top.il").write_text(rtlil.convert(m, ports=ports))
     script = f"read_rtlil top.il; {BEFORE_SYNTHESIS}; synth_ecp5 -noiopad -json top.json"
     yowasp.run("yosys", ["-q", "-p", script], folder)
-    output_registers.absorb(folder / "top.json")
-    return json.loads((folder / "top.json").read_text())["modules"]["top"]
+    top = json.loads((folder / "top.json").read_text())["modules"]["top"]
+    output_registers.absorb(top)
+    return top
 
 
 @pytest.mark.parametrize(("number", "case"), list(enumerate(CASES)), ids=CASES)

@@ -27,7 +27,8 @@ def test_no_shape_that_fits_is_much_faster_than_the_one_chosen(board):
     assert chosen.family == device.family
     assert fits(chosen, device.lut_budget, device.size)
     faster = [s for s in chosen.shapes() if 1.05 * s.cycles_per_match < chosen.cycles_per_match]
-    assert faster and not any(fits(shape, device.lut_budget, device.size) for shape in faster)
+    roomy = min(device.lut_budget, sizing.CROWDED * device.size.luts - sizing.STORE_LUTS)
+    assert faster and not any(fits(shape, roomy, device.size) for shape in faster)
 
 
 def test_what_is_fixed_is_kept_even_if_no_usual_shape_has_it():
@@ -65,22 +66,23 @@ def test_a_shape_that_crowds_the_part_is_taken_only_if_no_other_fits():
     assert sizing.fastest(board, zisc(4000)).neurons == 4000
 
 
-def test_many_queries_of_bytes_do_not_fill_a_part():
-    board, config = BOARDS["ulx3s-25f"], ZiscConfig(length=26, neurons=1024)
-    shapes = (sizing.fastest(board, replace(config, bits=bits)) for bits in (8, 4))
-    assert list(map(sizing.shape_of, shapes)) == ["8 x 26 x 2", "8 x 26 x 5"]
+@pytest.mark.parametrize(
+    ("board", "neurons", "length", "bits", "shape"),
+    [
+        ("ecpix5", 1024, 26, 8, "26 x 26 x 3"),
+        ("ulx3s-85f", 12_000, 26, 8, "25 x 26 x 3"),
+        ("ulx3s-25f", 1024, 26, 8, "7 x 26 x 3"),
+        ("icebreaker", 256, 26, 8, "1 x 26 x 1"),
+        ("icebreaker", 4000, 26, 8, "4 x 2 x 2"),
+    ],
+)
+def test_the_benchmarks_measure_the_default_shapes(board, neurons, length, bits, shape):
+    config = ZiscConfig(length=length, neurons=neurons, bits=bits)
+    assert sizing.shape_of(sizing.fastest(BOARDS[board], config)) == shape
 
 
 def test_a_faster_grade_aims_higher():
     assert [BOARDS[name].device.clock_mhz for name in ("ulx3s-85f", "ecpix5")] == [120, 168]
-
-
-def test_a_spread_core_stays_small_enough_to_route_unless_asked():
-    board, config = BOARDS["ulx3s-85f"], ZiscConfig(length=26, neurons=10_000)
-    usual, asked = (sizing.fastest(board, config, luts=luts) for luts in (None, 45_000))
-    assert sizing.area(asked).ram_blocks > sizing.SPREAD_RAM_BLOCKS
-    assert sizing.area(asked).luts > sizing.SPREAD_LUTS
-    assert sizing.area(usual).luts <= sizing.SPREAD_LUTS
 
 
 def test_the_ram_for_long_vectors_is_counted_as_yosys_maps_it():

@@ -32,7 +32,9 @@ def bench(
     clock: Annotated[float | None, typer.Option(metavar="MHZ", help="As for build.")] = None,
     seed: Annotated[int, typer.Option(help="As for build.")] = 1,
     seeds: Annotated[int, typer.Option(help="As for build.")] = 1,
-    placer: Annotated[Literal["heap", "sa", "static"], typer.Option(help="As for build.")] = "heap",
+    placer: Annotated[
+        Literal["heap", "sa", "static"] | None, typer.Option(help="As for build.")
+    ] = None,
     force: Force = False,
     as_json: AsJson = False,
     options: TableOptions,

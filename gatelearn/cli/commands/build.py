@@ -71,7 +71,10 @@ def build(
     ] = None,
     seed: Annotated[int, typer.Option(help="Of the placer.")] = 1,
     seeds: Annotated[int, typer.Option(help="Place this many times, and keep the fastest.")] = 1,
-    placer: Annotated[Literal["heap", "sa", "static"], typer.Option(help="nextpnr's.")] = "heap",
+    placer: Annotated[
+        Literal["heap", "sa", "static"] | None,
+        typer.Option(help="nextpnr's; by default static for a large array, and else heap."),
+    ] = None,
     force: Force = False,
     as_json: AsJson = False,
 ) -> None:

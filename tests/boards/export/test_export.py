@@ -4,6 +4,7 @@ import re
 import shutil
 import subprocess
 import sys
+from dataclasses import replace
 from functools import cache
 from pathlib import Path
 
@@ -226,7 +227,8 @@ def test_yosys_counts_its_cells_for_xilinx(tmp_path):
 
 def test_a_family_gets_the_shape_that_build_would_choose(tmp_path):
     done = gatelearn("export", "--family", "ice40", "--neurons", 256, "--out", tmp_path)
-    config = CoreRequest(settings={"neurons": 256}).for_board(find_board("icebreaker"))
+    no_store = replace(find_board("icebreaker"), flash=False)
+    config = CoreRequest(settings={"neurons": 256}).for_board(no_store)
     assert (
         f"in {config.rows} x {config.lanes} x {config.queries} (rows x lanes x queries)"
         in done.stdout
