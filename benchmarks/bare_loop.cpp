@@ -7,13 +7,13 @@
 extern "C" uint64_t feed(const uint32_t* words, uint64_t count) {
     static Vtop& core = *new Vtop;
     uint64_t cycles = 0;
+    bool taken = true;
     core.commands___05Fvalid = core.replies___05Fready = 1;
     for (uint64_t sent = 0; sent < count; cycles++) {
         core.commands___05Fpayload = words[sent];
-        core.clk = 0;
-        core.eval();
-        sent += core.commands___05Fready;
-        core.clk = 1;
+        if (taken) core.eval();
+        sent += taken = core.commands___05Fready;
+        core.clk ^= 1;
         core.eval();
     }
     return cycles;

@@ -13,6 +13,7 @@ struct Simulation {
     std::unique_ptr<Vtop> core;
     std::minstd_rand random;
     uint32_t command_stalls, reply_stalls;
+    bool every_edge;  // of the clock is a cycle
 #if VM_TRACE
     VerilatedVcdC waveform;
 #endif
@@ -29,12 +30,13 @@ struct Simulation {
     }
 };
 
-extern "C" Simulation* open_core(double command_stalls, double reply_stalls, uint32_t seed,
-                                 const char* waveform) {
+extern "C" Simulation* open_core(double command_stalls, double reply_stalls, uint64_t seed,
+                                 const char* waveform, bool every_edge) {
     auto* s = new Simulation;
     s->context.threads(1);
     s->context.traceEverOn(VM_TRACE);
     s->core = std::make_unique<Vtop>(&s->context);
+    s->every_edge = every_edge;
     s->random.seed(seed + 1);
     s->command_stalls = command_stalls * s->random.max();
     s->reply_stalls = reply_stalls * s->random.max();
@@ -50,21 +52,25 @@ extern "C" void exchange(Simulation* s, const uint32_t* commands, uint64_t to_se
                          uint64_t to_receive, uint64_t patience, uint64_t moved[2]) {
     Vtop& core = *s->core;
     uint64_t sent = 0, received = 0, quiet = 0;
+    bool changed = true;  // an input, since the logic last settled
     while ((sent < to_send || received < to_receive) && quiet++ <= patience) {
         if (!core.commands___05Fvalid && sent < to_send && s->willing(s->command_stalls)) {
-            core.commands___05Fvalid = 1;
+            changed = core.commands___05Fvalid = 1;
             core.commands___05Fpayload = commands[sent];
         }
-        core.replies___05Fready = received < to_receive && s->willing(s->reply_stalls);
+        const bool ready = received < to_receive && s->willing(s->reply_stalls);
+        changed |= ready != core.replies___05Fready;
+        core.replies___05Fready = ready;
         // The host's own dawdling is no sign of a hang.
         quiet -= core.replies___05Fvalid && !core.replies___05Fready && received < to_receive;
-        s->settle(0);
+        if (changed || !s->every_edge) s->settle(s->every_edge && core.clk);
         const bool taken = core.commands___05Fvalid && core.commands___05Fready;
         if (core.replies___05Fvalid && core.replies___05Fready) {
             replies[received++] = core.replies___05Fpayload;
             quiet = 0;
         }
-        s->settle(1);
+        s->settle(!core.clk);
+        changed = taken;
         if (taken) {
             core.commands___05Fvalid = 0;
             sent++;

@@ -28,11 +28,16 @@ VERILATOR_FLAGS = [
     "fast",
     "--x-initial",
     "0",
+    "--expand-limit",
+    "4",
     "--no-timing",
     "-Wno-fatal",
     "-Wno-lint",
 ]
 COMPILER_FLAGS = ["-std=c++17", "-Os", "-fPIC", "-w", "-fno-semantic-interposition"]
+# Its shifts and masks need fewer instructions. `native` is slower than this.
+if {"AVX2", "X86_V3"} & set(np.show_config("dicts")["SIMD Extensions"].get("found", ())):
+    COMPILER_FLAGS.append("-march=x86-64-v3")
 # The compiler's C++ library may be newer than the one that Python has loaded.
 STANDALONE = ["-static-libstdc++", "-static-libgcc", "-Wl,--exclude-libs,ALL,-Bsymbolic"] * (
     sys.platform == "linux"
@@ -43,7 +48,8 @@ STANDALONE = ["-static-libstdc++", "-static-libgcc", "-Wl,--exclude-libs,ALL,-Bs
 # The first opt_clean drops initial values from constant wires, which opt_merge would refuse.
 SHRINK = (
     "flatten; opt_expr; opt_clean; pmuxtree; opt_expr -mux_bool; opt_muxtree; opt_reduce; "
-    "opt_merge; opt_dff -simple-dffe; opt_merge; wreduce; opt_clean -purge"
+    "opt_merge; opt_dff -simple-dffe; opt_merge; wreduce; opt_clean -purge; splitnets -driver; "
+    "opt_clean -purge"
 )
 # A link never resets its core, and the logic for it would be a tenth of each cycle.
 NO_RESET = "delete -input top/rst; cd top; connect -nomap -set rst 1'0; cd"
@@ -76,23 +82,27 @@ def _compile(folder: Path, sources: list[Path], *flags: str | Path) -> None:
 def _runtime() -> Path:
     def make(folder: Path) -> None:
         sources = [_include() / f"{name}.cpp" for name in RUNTIME]
-        _compile(folder, sources, "-c", "-o", "runtime.o")
+        _compile(folder, sources, "-O2", "-c", "-o", "runtime.o")  # its loop runs once a cycle
 
-    return cached("verilator", _toolchain(), make) / "runtime.o"
+    return cached("verilator", [_toolchain(), "-O2"], make) / "runtime.o"
 
 
-def verilog_of(key: object, design: Callable[[], Elaboratable], passes: str = "") -> list[Path]:
+def verilog_of(
+    key: object, design: Callable[[], Elaboratable], passes: str = "", edge: str = "posedge"
+) -> list[Path]:
     """`design()` as module `top`. The repr of `key` tells it from others of the same sources."""
 
     def make(folder: Path) -> None:
-        (folder / "top.v").write_text(yowasp.to_verilog(design(), "top", passes, clear=False))
+        text = yowasp.to_verilog(design(), "top", passes, clear=False)
+        (folder / "top.v").write_text(text.replace("@(posedge ", f"@({edge} "))
 
-    return [cached("verilog", [key, passes, _design_sources()], make) / "top.v"]
+    return [cached("verilog", [key, passes, edge, _design_sources()], make) / "top.v"]
 
 
 def core_verilog(config: CoreConfig, traced: bool = False) -> list[Path]:
-    passes = "" if traced else f"{NO_RESET}; {SHRINK}"
-    return verilog_of(design_key(config), lambda: portable_core(config), passes)
+    """Unless it is traced, each edge of the clock is a cycle, which halves Verilator's calls."""
+    passes, edge = ("", "posedge") if traced else (f"{NO_RESET}; {SHRINK}", "edge")
+    return verilog_of(design_key(config), lambda: portable_core(config), passes, edge)
 
 
 def compiled(sources: Sequence[Path], shim: Path, *flags: str) -> ctypes.CDLL:
@@ -132,15 +142,17 @@ class VerilatorLink:
         self.config = config
         if waveform:
             waveform.touch()  # Verilator would fail to open it in silence
+        every_edge = not (sources or waveform)
         sources = sources or core_verilog(config, traced=bool(waveform))
         self._library = library = compiled(sources, SHIM, *(["--trace"] if waveform else []))
         handle, size, words = ctypes.c_void_p, ctypes.c_uint64, ndpointer(np.uint32, flags="C")
-        library.open_core.argtypes = [*[ctypes.c_double] * 2, ctypes.c_uint32, ctypes.c_char_p]
+        library.open_core.argtypes = [*[ctypes.c_double] * 2, size, ctypes.c_char_p, ctypes.c_bool]
         library.open_core.restype = handle
         library.exchange.argtypes = [handle, words, size, words, size, size, ndpointer(np.uint64)]
         library.close_core.argtypes = [handle]
         reply_stalls = stalls if reply_stalls is None else reply_stalls
-        self._core = library.open_core(stalls, reply_stalls, seed, os.fsencode(waveform or ""))
+        path = os.fsencode(waveform or "")
+        self._core = library.open_core(stalls, reply_stalls, seed, path, every_edge)
 
     def exchange(self, commands: Words, reply_words: int, cycles: int) -> Words:
         if not self._core:
