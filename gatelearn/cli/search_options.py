@@ -42,10 +42,10 @@ class SearchOptions:
             say(f"using {self.samples:,} of the {len(rows):,} rows; see --samples")
         return search.sample(rows, self.samples, self.seed), cepstra
 
-    def held_out(self, rows: "Rows") -> tuple["Folds", str]:
+    def held_out(self, rows: "Rows", draw: int = 0) -> tuple["Folds", str]:
         from gatelearn.study import search
 
-        return search.held_out(rows, self.folds, self.seed)
+        return search.held_out(rows, self.folds, self.seed ^ draw)
 
     @contextmanager
     def running(

@@ -4,7 +4,7 @@ A trial is one model, whose accuracy is measured. Its shapes all give the same a
 need no trial of their own: their areas are estimated, and their cycles follow from formulas.
 """
 
-from collections.abc import Container, Iterable, Mapping, Sequence
+from collections.abc import Callable, Container, Iterable, Mapping, Sequence
 from dataclasses import asdict, dataclass, fields
 from typing import Any
 
@@ -20,7 +20,7 @@ from ..models.rbf import ArrayClassifier
 from ..models.registry import model_classes
 from ..speech.corpus import Rows
 from . import spaces
-from .search import Trial
+from .search import Task, Trial, evaluate
 
 Core = dict[str, Any]
 
@@ -33,6 +33,8 @@ NORMS = ("l1", "l2")
 PROJECTIONS = (4, 8, 12, 16, 24, 32, 48, 64)
 # Longer vectors than this start out projected, since whole ones are slow to learn and seldom fit.
 LONG, FIRST_PROJECTION = 128, 32
+# The most trials that are scored again, once the search's time is up.
+CONFIRMATIONS = 5
 
 
 def candidates() -> list[str]:
@@ -138,6 +140,26 @@ def front(trials: Iterable[Trial], board: str) -> list[Core]:
     ]
     costs = np.array([[*(core[cost] for cost in COSTS), -core["accuracy"]] for core in cores])
     return [cores[at] for at in unbeaten(costs)]
+
+
+def confirmed(
+    trials: Iterable[Trial], fresh: Task, chosen: Callable[[list[Core]], Core]
+) -> list[Core]:
+    """The front, once whatever would be `chosen` from it has been scored again on `fresh` folds.
+
+    Of many trials the best were lucky in their folds, so their first scores promise too much.
+    """
+    unsure, sure = list(trials), list[Trial]()
+    while True:
+        cores = front([*sure, *unsure], str(fresh.board))
+        choice = chosen(cores)
+        parameters = {"model": choice["model"], **choice["parameters"]}
+        trial = next((each for each in unsure if each["parameters"] == parameters), None)
+        if trial is None or len(sure) == CONFIRMATIONS:
+            return cores
+        unsure.remove(trial)
+        again = evaluate(parameters, fresh._replace(measure=None))
+        sure.append(trial | {"accuracy": again.get("accuracy", 0)})
 
 
 def choose(cores: Sequence[Core], accuracy: float | None, rate: float, luts: float) -> Core:

@@ -146,7 +146,7 @@ class Search:
         advance(len(candidates) - len(new))
         if new:
             self._check_time(deadline)
-        for trial in starmap(_evaluate, ((each, self._task) for each in new.values())):
+        for trial in starmap(evaluate, ((each, self._task) for each in new.values())):
             self.scored[_key(trial["parameters"])] = trial
             if not is_stream(self.path):
                 self._save()
@@ -193,7 +193,7 @@ def _key(parameters: Mapping[str, Any]) -> str:
     return json.dumps(parameters, sort_keys=True)
 
 
-def _evaluate(parameters: dict[str, Any], task: Task) -> Trial:
+def evaluate(parameters: dict[str, Any], task: Task) -> Trial:
     own, rows = dict(parameters), task.rows
     blank = task.blanks[own.pop("model", next(iter(task.blanks)))]
     model, scores = clone(blank).set_params(**own), []

@@ -1,5 +1,6 @@
 import json
 import shlex
+from functools import partial
 from itertools import pairwise, product
 
 import numpy as np
@@ -12,6 +13,7 @@ from gatelearn.boards.catalog import BOARDS
 from gatelearn.build.request import CoreRequest
 from gatelearn.cli.parameters import parse
 from gatelearn.study import exploration
+from gatelearn.study.search import Task
 from tests.running import run
 
 X, Y = load_wine(return_X_y=True)
@@ -53,6 +55,21 @@ def test_the_choice_is_the_smallest_that_is_accurate_enough(found):
     assert gatelearn.load(found["file"]).score(X, Y) > 0.85
 
 
+def test_a_trial_that_was_lucky_is_scored_again_and_gives_way(monkeypatch):
+    def trial(neurons, accuracy):
+        core = dict.fromkeys(exploration.COSTS, neurons)
+        parameters = {"model": "lvq", "neurons": neurons}
+        return {"parameters": parameters, "accuracy": accuracy, "cores": [core]}
+
+    truth = {1: 0.88, 2: 0.91}
+    monkeypatch.setattr(exploration, "evaluate", lambda p, _: {"accuracy": truth[p["neurons"]]})
+    chosen = partial(exploration.choose, accuracy=0.9, rate=0, luts=9)
+    trials, task = [trial(1, 0.92), trial(2, 0.93), trial(3, 0.99)], Task({}, [], [], "icebreaker")
+    cores = exploration.confirmed(trials, task, chosen)
+    assert [core["accuracy"] for core in cores] == [0.88, 0.91, 0.99]
+    assert chosen(cores)["luts"] == 2
+
+
 def test_the_printed_command_asks_for_the_very_core(found):
     words, choice = shlex.split(found["build"]), found["choice"]
     settings = parse([value for key, value in pairwise(words) if key == "--set"])
@@ -78,7 +95,7 @@ def test_a_second_run_resumes_and_says_what_is_out_of_reach(found, table, goal, 
             run(*arguments)
     else:
         best = max(core["accuracy"] for core in found["front"])
-        assert run(*arguments)["choice"]["accuracy"] == best
+        assert run(*arguments)["choice"]["accuracy"] == pytest.approx(best, abs=0.03)
 
 
 def test_with_no_time_it_stops_at_its_first_score(table, tmp_path):

@@ -37,7 +37,7 @@ def test_an_interrupted_search_ends_as_a_whole_one_and_repeats_nothing(
 ):
     options = "--model", "zisc"
     tune(segments, tmp_path / "whole.json", *options, trials=36)
-    evaluate, calls = search._evaluate, []
+    evaluate, calls = search.evaluate, []
 
     def interrupted(*arguments):
         calls.append(arguments)
@@ -45,7 +45,7 @@ def test_an_interrupted_search_ends_as_a_whole_one_and_repeats_nothing(
             raise KeyboardInterrupt
         return evaluate(*arguments)
 
-    monkeypatch.setattr(search, "_evaluate", interrupted)
+    monkeypatch.setattr(search, "evaluate", interrupted)
     with pytest.raises(AssertionError, match="130"):
         tune(segments, tmp_path / "parts.json", *options, trials=36)
     tune(segments, tmp_path / "parts.json", *options, trials=36)

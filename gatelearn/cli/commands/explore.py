@@ -3,6 +3,7 @@ import shlex
 import sys
 import time
 from contextlib import redirect_stdout
+from functools import partial
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -74,12 +75,16 @@ def explore(
     blanks = _blanks(listed(models) or exploration.candidates(), fixed, rows, cepstra)
     space = exploration.Space(blanks, rows, fixed)
 
-    # `learn` takes the rows in the table's order, so the trials do too.
-    folds, held = search.held_out(rows)
-    folds = [(train[train.argsort()], test) for train, test in folds]
+    def task(draw: int) -> tuple[Task, str]:
+        # `learn` takes the rows in the table's order, so the trials do too.
+        folds, held = search.held_out(rows, draw)
+        in_order = [(train[train.argsort()], test) for train, test in folds]
+        return Task(blanks, rows, in_order, board, exploration.Shapes(board)), held
+
+    first, held = task(0)
     out.mkdir(parents=True, exist_ok=True)
-    job = Search(Task(blanks, rows, folds, board, exploration.Shapes(board)), out / TRIALS, force)
-    say(f"searching {', '.join(blanks)}, on {len(folds)} folds of held-out {held}")
+    job = Search(first, out / TRIALS, force)
+    say(f"searching {', '.join(blanks)}, on {len(first.folds)} folds of held-out {held}")
     with search.running(job, "explore", trials) as (starmap, advance):
         job.run(space, trials, search.seed, starmap, advance, ("bytes", "luts"), deadline)
 
@@ -87,22 +92,29 @@ def explore(
     found: dict[str, Any] = {"front": cores, "choice": None, "build": None, "file": None}
     found |= {"board": board, "clock_mhz": clock_mhz, "trials": len(job.scored), "held_out": held}
     found |= {"estimated": [*exploration.COSTS[:-1], "matches_per_second"], "page": str(out / PAGE)}
-    text = f"{front_report.summary(cores)}\n{out / PAGE} has a plot, and all {len(cores):,} cores."
+    verdict = ""
     try:
         if choosing:
             share = accuracy / 100 if accuracy and accuracy > 1 else accuracy
-            choice = exploration.choose(cores, share, rate or 0, luts or math.inf)
+            chosen = partial(
+                exploration.choose, accuracy=share, rate=rate or 0, luts=luts or math.inf
+            )
+            found["front"] = cores = exploration.confirmed(job.scored.values(), task(1)[0], chosen)
+            choice = chosen(cores)
             _learn(table, options, blanks[choice["model"]], choice, out / MODEL, force)
             build = _build_command(board, choice, out)
             found |= {"choice": choice, "build": build, "file": str(out / MODEL)}
             score, size, _, _, speed, _, model = front_report.cells(choice)
-            text += f"\n\nThe choice is {model}: {score}, about {size} LUTs and {speed} matches a "
-            text += f"second. To build it:\n{build}"
+            verdict = (
+                f"\n\nThe choice is {model}: {score}, about {size} LUTs and {speed} matches a "
+            )
+            verdict += f"second. To build it:\n{build}"
     finally:
         with replacing(out / PAGE) as file:
-            facts = found | {"table_name": table.name, "folds": len(folds)}
+            facts = found | {"table_name": table.name, "folds": len(first.folds)}
             file.write(front_report.page(facts).encode())
-    report(found, text, as_json)
+    text = f"{front_report.summary(cores)}\n{out / PAGE} has a plot, and all {len(cores):,} cores."
+    report(found, text + verdict, as_json)
 
 
 def _blanks(names: list[str], fixed: dict[str, Any], rows: Any, cepstra: bool) -> dict[str, Any]:
