@@ -44,7 +44,9 @@ print(time.perf_counter() - start, imported - start)
 def main() -> None:
     warnings.simplefilter("ignore")
     rows = [*million_rows(), *golden(), *verilator(), *start_up()]
-    rewrite("overheads", markdown(["", "Measured", "Beside"], rows, labels=3))
+    rewrite(
+        "overheads", markdown(["", "Measured", "Beside"], rows, labels=3), "results/software.md"
+    )
 
 
 def best(*works: Callable[[], object], runs: int = 5) -> list[float]:

@@ -2,7 +2,7 @@
 
     python benchmarks/rivals.py [PRESET ...] [--tables-only | --processors-only]
 
-A bitstream that is not in the cache is built first, which can take an hour for an 85F. Presets
+A bitstream that is not in the cache is built first, which takes half an hour for an 85F. Presets
 that are not named keep their last results.
 """
 
@@ -35,16 +35,17 @@ class Preset(NamedTuple):
 
 
 PRESETS = {
-    "25f": Preset("ulx3s-25f", 1024, 26),
-    "25f-4": Preset("ulx3s-25f", 1024, 26, bits=4),
+    "ecpix5": Preset("ecpix5", 1024, 26),
+    "ecpix5-4": Preset("ecpix5", 1024, 26, bits=4),
+    "ecpix5-long": Preset("ecpix5", 1024, 256),
     "85f": Preset("ulx3s-85f", 1024, 26),
-    "85f-long": Preset("ulx3s-85f", 1024, 256),
     "85f-many": Preset("ulx3s-85f", 12_000, 26),
+    "25f": Preset("ulx3s-25f", 1024, 26),
     "ice": Preset("icebreaker", 256, 26),
     "ice-many": Preset("icebreaker", 4000, 26),
 }
 # The first of these that has been measured is shown in full, and plotted.
-FEATURED = ("25f", "85f", "ice")
+FEATURED = ("ecpix5", "25f", "ice")
 
 
 def main() -> None:

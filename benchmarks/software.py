@@ -1,192 +1,167 @@
-"""Time each estimator on golden and on Verilator, through Python and the command line.
+"""Time each feature through Python and the command line, small and large; rewrites their table.
 
-    python benchmarks/software.py [--models zisc lvq] [--on golden] [--lengths 26] [--limit 45]
+    python benchmarks/software.py [WORD ...]
 
-Each job is a process of its own. Its time is processor time, which through the command line
-includes starting and reading the table. A job that is projected to pass the limit is skipped.
-Results join those in docs/results/software.json, and software.md beside it is rewritten.
+With words, only the jobs whose titles have one are run, and the page is left as it is.
 """
 
-import argparse
-import json
 import os
-import resource
 import subprocess
 import sys
 import time
 import warnings
-from itertools import product
-from multiprocessing import get_context
+from collections.abc import Callable, Iterator
+from contextlib import chdir
+from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from timeit import timeit
 from typing import Any, NamedTuple
 
 import numpy as np
-from page import DOCS, rewrite
+import soundfile
+from page import rewrite
 from threadpoolctl import threadpool_limits
 
 import gatelearn
 from gatelearn.bench.table import BLANK, markdown, si
 from gatelearn.bench.workload import clusters
-from gatelearn.host.atomic import replacing
-from gatelearn.models.core import CoreClassifier
+from gatelearn.cli.parameters import spell
+from gatelearn.sim.voice import RATE, spoken
 
-RESULTS = DOCS / "results" / "software.json"
-MODELS = [name.lower() for name in gatelearn.MODELS]
-PLACES, INTERFACES, TASKS = ("golden", "verilator"), ("python", "command"), ("learn", "classify")
-ROWS, LENGTHS = (100, 10_000, 1_000_000), (4, 26, 256)
-CLASSES, NEURONS = 4, 256
+CLASSES, LENGTH, PIXELS = 4, 26, 784
 # Larger tables repeat this many samples. The model that classifies has learnt from fewer.
 DISTINCT_ROWS, TAUGHT_ROWS = 10_000, 1000
+ARRAY = {"neurons": 256}
+
+
+class Run(NamedTuple):
+    python: Callable[[], object] | None
+    command: str
 
 
 class Job(NamedTuple):
-    model: str
-    on: str
-    length: int
-    interface: str
-    task: str
-    rows: int
+    title: str
+    unit: str
+    sizes: tuple[int, int]
+    prepare: Callable[[int], Run]
 
 
-Results = dict[Job, dict[str, Any]]
-
-
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--models", nargs="+", choices=MODELS, default=MODELS)
-    parser.add_argument("--on", nargs="+", choices=PLACES, default=PLACES)
-    parser.add_argument("--lengths", nargs="+", type=int, default=LENGTHS)
-    parser.add_argument("--through", nargs="+", choices=INTERFACES, default=INTERFACES)
-    parser.add_argument("--limit", type=float, default=45, help="seconds for one job")
-    arguments = parser.parse_args()
-    warnings.simplefilter("ignore")
-
-    for model, on, length in product(arguments.models, arguments.on, arguments.lengths):
-        if on != "golden" and not issubclass(gatelearn.model_class(model), CoreClassifier):
-            continue
-        results: Results = {}
-        with TemporaryDirectory() as scratch:
-            folder = Path(scratch)
-            prepare(model, on, length, folder)
-            for interface, task in product(arguments.through, TASKS):
-                for rows in ROWS:
-                    job = Job(model, on, length, interface, task, rows)
-                    results[job] = job._asdict() | attempt(job, results, folder, arguments.limit)
-                    print(*results[job].values(), flush=True)
-        results = saved() | results
-        with replacing(RESULTS) as file:
-            lines = ",\n".join(json.dumps(results[job]) for job in sorted(results))
-            file.write(f"[\n{lines}\n]\n".encode())
-    for length in LENGTHS:
-        rewrite(f"{length} bytes", table(saved(), length), "results/software.md")
-
-
-def saved() -> Results:
-    entries = json.loads(RESULTS.read_text()) if RESULTS.exists() else []
-    return {Job(*map(each.get, Job._fields)): each for each in entries}
-
-
-def samples(length: int, rows: int) -> tuple[Any, Any]:
-    X, y = clusters(length, CLASSES, DISTINCT_ROWS)
+def table(length: int, rows: int) -> tuple[Any, Any]:
+    """It is saved as table.csv too."""
+    X, y = clusters(length, CLASSES, min(rows, DISTINCT_ROWS))
+    text = "".join(f"{','.join(map(str, x))},c{c}\n" for x, c in zip(X.tolist(), y, strict=True))
+    with Path("table.csv").open("w") as file:
+        file.writelines([text] * (rows // len(X)))
     return np.resize(X, (rows, length)), np.resize(y, rows)
 
 
-def parameters(model: str) -> dict[str, Any]:
-    return {"neurons": NEURONS} if "neurons" in gatelearn.model_class(model)().get_params() else {}
-
-
-def prepare(model: str, on: str, length: int, folder: Path) -> None:
-    """Save a model to classify with, and have its simulator built."""
-    estimator = gatelearn.model_class(model)(**parameters(model))
-    estimator.fit(*samples(length, TAUGHT_ROWS)).save(folder / "taught.npz")
+def taught(name: str, settings: dict[str, Any], length: int = LENGTH, on: str = "golden") -> Any:
+    """It is saved as taught.npz too, and its simulator is built."""
+    X, y = table(length, TAUGHT_ROWS)
+    model = gatelearn.model_class(name)(**settings).fit(X, y)
+    model.save("taught.npz")
     if on != "golden":
-        estimator.set_params(on=on).predict(samples(length, 1)[0])
+        model.set_params(on=on).predict(X[:1])
+    return model
 
 
-def attempt(job: Job, results: Results, folder: Path, limit: float) -> dict[str, Any]:
-    smaller = [results[job._replace(rows=rows)] for rows in ROWS if rows < job.rows]
-    in_python = (
-        results.get(job._replace(interface="python"), {}) if job.interface != "python" else {}
-    )
-    if any("skipped" in each for each in (*smaller, in_python)):
-        return {"skipped": "a lighter job was skipped"}
-    # A command's start hides the cost of its rows, until two sizes have run.
-    if len(smaller) > (job.interface != "python"):
-        points = [(0, 0), *((each["rows"], each["seconds"]) for each in smaller)][-2:]
-        projected = np.polyval(np.polyfit(*zip(*points, strict=True), 1), job.rows)
-        if projected > limit:
-            return {"skipped": f"projected to take {projected:,.0f} s"}
-    return in_a_process(job, folder, limit) or {"skipped": f"stopped after {2 * limit:g} s"}
+def estimator(name: str, length: int = LENGTH, on: str = "golden", **settings: Any) -> list[Job]:
+    options = f"--on {on}" + f" --ignore {length + 1}" * (name == "novelty")
 
+    def learn(rows: int) -> Run:
+        fit = partial(taught(name, settings, length, on).fit, *table(length, rows))
+        return Run(fit, f"learn table.csv --model {name} {spell(settings)} {options} -o m.npz")
 
-def in_a_process(job: Job, folder: Path, limit: float) -> dict[str, float] | None:
-    """None if it was stopped at twice the limit."""
-    receiver, sender = get_context("fork").Pipe(duplex=False)
+    def classify(rows: int) -> Run:
+        predict = partial(taught(name, settings, length, on).predict, table(length, rows)[0])
+        return Run(predict, f"classify taught.npz table.csv {options} -o answers.csv")
 
-    def child() -> None:
-        resource.setrlimit(resource.RLIMIT_CPU, (int(2 * limit) + 1,) * 2)
-        sender.send((through_python if job.interface == "python" else through_command)(job, folder))
-
-    process = get_context("fork").Process(target=child)
-    process.start()
-    process.join()
-    if process.exitcode > 0:
-        raise RuntimeError(f"{job} failed")
-    return receiver.recv() if receiver.poll() else None
-
-
-def through_python(job: Job, folder: Path) -> dict[str, float]:
-    X, y = samples(job.length, job.rows)
-    model = gatelearn.load(folder / "taught.npz")
-    if job.on != "golden":
-        model.set_params(on=job.on).predict(X[:1])
-    start = time.thread_time()  # under a limit, Linux rounds the process's time to whole ticks
-    model.fit(X, y) if job.task == "learn" else model.predict(X)
-    return cost(time.thread_time() - start, resource.getrusage(resource.RUSAGE_SELF))
-
-
-def through_command(job: Job, folder: Path) -> dict[str, float] | None:
-    X, y = samples(job.length, min(job.rows, DISTINCT_ROWS))
-    text = "".join(
-        f"{','.join(map(str, x))},class{c}\n" for x, c in zip(X.tolist(), y, strict=True)
-    )
-    with (folder / "table.csv").open("w") as file:
-        file.writelines([text] * (job.rows // len(X)))
-    if job.task == "learn":
-        settings = [f"--set={name}={value}" for name, value in parameters(job.model).items()]
-        words = ["table.csv", "--model", job.model, *settings, "-o", "learnt.npz"]
-    else:
-        words = ["taught.npz", "table.csv", "-o", "answers.csv"]
-    command = [sys.executable, "-m", "gatelearn", job.task, *words, "--on", job.on]
-    done = subprocess.run(command, cwd=folder, capture_output=True, text=True)
-    if done.returncode > 0:
-        raise RuntimeError(done.stderr)
-    usage = resource.getrusage(resource.RUSAGE_CHILDREN)
-    return None if done.returncode else cost(usage.ru_utime + usage.ru_stime, usage)
-
-
-def cost(seconds: float, usage: resource.struct_rusage) -> dict[str, float]:
-    peak_bytes = usage.ru_maxrss * (1 if sys.platform == "darwin" else 1024)
-    return {"seconds": float(f"{seconds:.3g}"), "megabytes": round(peak_bytes / 1e6)}
-
-
-def table(results: Results, length: int) -> str:
-    def cell(job: Job) -> str:
-        found = results.get(job, {})
-        if "seconds" not in found:
-            return "skipped" if found else BLANK
-        memory = f", {found['megabytes']:,} MB" * (job.rows == ROWS[-1])
-        return si(found["seconds"], "s") + memory
-
-    columns = list(product(TASKS, ROWS))
-    rows = [
-        [model, on, way, *(cell(Job(model, on, length, way, *column)) for column in columns)]
-        for model, on, way in product(MODELS, PLACES, INTERFACES)
-        if Job(model, on, length, way, *columns[0]) in results
+    unusual = [f"{key}={value}" for key, value in settings.items() if key not in ARRAY]
+    title = " ".join([name, *unusual, *[f"of {length} features"] * (length != LENGTH), f"on {on}"])
+    most = 10_000 if on != "golden" or length != LENGTH else 200_000
+    return [
+        Job(f"Learn {title}", "rows", (100, 10_000), learn),
+        Job(f"Classify {title}", "rows", (100, most), classify),
     ]
-    header = ["Model", "On", "Through", *(f"{task.title()} {n:,}" for task, n in columns)]
-    return markdown(header, rows, labels=3)
+
+
+def calibrate(rows: int) -> Run:
+    work = partial(taught("lvq", ARRAY).calibrate, table(LENGTH, rows)[0])
+    return Run(work, "calibrate taught.npz table.csv -o m.npz")
+
+
+def hear(on: str, seconds: int) -> Run:
+    ear = gatelearn.Listener()
+    for take in range(3):
+        ear.teach("lights", spoken(1, take), RATE)
+    ear.save("words.npz")
+    sound = np.tile(np.r_[np.zeros(RATE * 3 // 4), spoken(1, 9)], seconds)
+    soundfile.write("sound.wav", sound, RATE)
+    ear = gatelearn.Listener.load("words.npz", on)
+    ear.hear(sound[:RATE], RATE)
+    return Run(partial(ear.hear, sound, RATE), f"listen -m words.npz sound.wav --on {on}")
+
+
+def explore(rows: int) -> Run:
+    table(LENGTH, rows)
+    return Run(None, "explore table.csv --board icebreaker --trials 4 --jobs 1")
+
+
+def export(neurons: int) -> Run:
+    taught("zisc", {"neurons": neurons})
+    return Run(None, "export --from taught.npz --bus wishbone --out core")
+
+
+def boards(count: int) -> Run:
+    return Run(None, "boards" + " --board ecpix5" * (count == 1))
+
+
+def jobs() -> Iterator[Job]:
+    for name in "zisc", "ecf", "lvq", "softlvq", "novelty":
+        yield from estimator(name, **ARRAY)
+    for name in "darn", "ntuple", "mlp", "comb":
+        yield from estimator(name)
+    yield from estimator("lvq", **ARRAY, bits=4)
+    yield from estimator("lvq", **ARRAY, norm="l2")
+    yield from estimator("lvq", PIXELS, **ARRAY, project=32)
+    yield from estimator("zisc", on="verilator", **ARRAY)
+    yield from estimator("ntuple", on="verilator")
+    yield Job("Calibrate lvq", "rows", (100, 200_000), calibrate)
+    yield Job("Hear on golden", "seconds", (2, 600), partial(hear, "golden"))
+    yield Job("Hear on verilator", "seconds", (1, 5), partial(hear, "verilator"))
+    yield Job("Explore, four trials", "rows", (100, 4000), explore)
+    yield Job("Export a baked zisc", "neurons", (64, 4096), export)
+    yield Job("Size a core", "boards", (1, 10), boards)
+
+
+def measured(run: Run) -> list[str]:
+    """Processor time, in Python and through the command."""
+    in_python = (
+        si(timeit(run.python, number=1, timer=time.process_time), "s") if run.python else BLANK
+    )
+    command = [sys.executable, "-m", "gatelearn", *run.command.split()]
+    child = subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
+    _, status, usage = os.wait4(child.pid, 0)
+    if status:
+        raise RuntimeError(f"gatelearn {run.command} failed")
+    return [in_python, si(usage.ru_utime + usage.ru_stime, "s")]
+
+
+def main() -> None:
+    warnings.simplefilter("ignore")
+    words, rows = sys.argv[1:], []
+    for job in jobs():
+        if not words or any(word in job.title for word in words):
+            row = [job.title, f"{job.sizes[0]:,} and {job.sizes[1]:,} {job.unit}"]
+            for size in job.sizes:
+                with TemporaryDirectory() as scratch, chdir(scratch):
+                    row += measured(job.prepare(size))
+            print(*row, sep="; ", flush=True)
+            rows.append(row)
+    if not words:
+        header = ["Job", "Small and large", "Python", "Command", "Python, large", "Command, large"]
+        rewrite("features", markdown(header, rows, labels=2), "results/software.md")
 
 
 if __name__ == "__main__":
