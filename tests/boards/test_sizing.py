@@ -70,7 +70,7 @@ def test_a_shape_that_crowds_the_part_is_taken_only_if_no_other_fits():
     ("board", "neurons", "length", "bits", "shape"),
     [
         ("ecpix5", 1024, 26, 8, "26 x 26 x 3"),
-        ("ulx3s-85f", 12_000, 26, 8, "25 x 26 x 3"),
+        ("ecpix5", 1024, 26, 4, "27 x 26 x 5"),
         ("ulx3s-25f", 1024, 26, 8, "7 x 26 x 3"),
         ("icebreaker", 256, 26, 8, "1 x 26 x 1"),
         ("icebreaker", 4000, 26, 8, "4 x 2 x 2"),
