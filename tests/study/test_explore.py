@@ -94,8 +94,9 @@ def test_a_second_run_resumes_and_says_what_is_out_of_reach(found, table, goal, 
         with pytest.raises(ValueError, match=complaint):
             run(*arguments)
     else:
-        best = max(core["accuracy"] for core in found["front"])
-        assert run(*arguments)["choice"]["accuracy"] == pytest.approx(best, abs=0.03)
+        again = run(*arguments)
+        assert again["trials"] == found["trials"]
+        assert again["choice"]["accuracy"] == max(core["accuracy"] for core in again["front"])
 
 
 def test_with_no_time_it_stops_at_its_first_score(table, tmp_path):
